@@ -1,0 +1,8 @@
+add_folder_library(output report Threads::Threads)
+add_folder_library(cli output trace CLI11::CLI11 absl::statusor absl::time absl::cleanup)
+target_compile_definitions(cli PRIVATE MONITOR_CNODE_VERSION="${PROJECT_VERSION}")
+# CLI11 is slow to compile, and nothing that uses it is hot.
+set_source_files_properties(cli/options.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+
+add_executable(monitor_cnode main.cc)
+target_link_libraries(monitor_cnode PRIVATE cli)

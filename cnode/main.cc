@@ -1,0 +1,35 @@
+#include <csignal>
+#include <iostream>
+
+#include "cnode/cli/commands.h"
+#include "cnode/cli/spec_files.h"
+
+namespace mcn {
+namespace {
+
+ExitStatus run(const Options& options) {
+  std::string messages;
+  const std::optional<Program> program = load_specs(options.specs, messages);
+  std::cerr << messages;
+  if (!program) return ExitStatus::kBadInput;
+  switch (options.command) {
+    case Options::Command::kCheck:
+      return run_check(options, *program);
+    case Options::Command::kReplay:
+      return run_replay(options, *program);
+    case Options::Command::kWatch:
+      break;
+  }
+  return run_watch(options, *program);
+}
+
+}  // namespace
+}  // namespace mcn
+
+int main(int argc, char** argv) {
+  // ei writes to its socket without suppressing this signal.
+  std::signal(SIGPIPE, SIG_IGN);
+  const auto parsed = mcn::parse_options(argc, argv);
+  const auto* options = std::get_if<mcn::Options>(&parsed);
+  return static_cast<int>(options != nullptr ? mcn::run(*options) : std::get<mcn::ExitStatus>(parsed));
+}

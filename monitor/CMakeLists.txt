@@ -1,0 +1,7 @@
+add_folder_library(term absl::strings absl::str_format absl::inlined_vector absl::btree absl::span PkgConfig::GMP)
+add_folder_library(event term)
+add_folder_library(spec event)
+add_folder_library(compile spec absl::flat_hash_map absl::flat_hash_set)
+add_folder_library(engine compile)
+add_folder_library(report engine nlohmann_json::nlohmann_json)
+add_folder_library(trace compile)

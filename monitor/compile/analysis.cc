@@ -1,0 +1,161 @@
+#include "monitor/compile/analysis.h"
+
+#include <absl/strings/match.h>
+
+#include <algorithm>
+#include <bitset>
+
+#include "monitor/compile/probe.h"
+#include "monitor/compile/scope.h"
+
+namespace mcn {
+namespace {
+
+using VariableSet = std::bitset<kMaxVariablesInScope>;
+
+// What lies ahead of a node.
+struct Outlook {
+  VariableSet live;
+  bool opening_violation = false;
+  bool lasting_violation = false;
+  friend bool operator==(const Outlook&, const Outlook&) = default;
+};
+
+VariableSet first_variables(size_t count) { return ~VariableSet() >> (kMaxVariablesInScope - count); }
+
+Outlook outlook_of(const Property& property, NodeId id, const NodeFacts& facts,
+                   const std::vector<Outlook>& known) {
+  const Node& node = property.nodes[id];
+  Outlook outlook;
+  for (const NodeId next : successors(property, node)) {
+    outlook.live |= known[next].live;
+    outlook.opening_violation = outlook.opening_violation || known[next].opening_violation;
+    outlook.lasting_violation = outlook.lasting_violation || known[next].lasting_violation;
+  }
+  if (node.kind == Node::Kind::kRecurse) outlook.live &= first_variables(node.first_parameter);
+  for (const VariableIndex index : facts.reads) outlook.live.set(index);
+  outlook.live &= first_variables(facts.scope.size());
+  const bool expects =
+      node.kind == Node::Kind::kWait && property.states[node.state].kind == State::Kind::kExpect;
+  if (expects || node.kind == Node::Kind::kFalse) {
+    const bool opening = expects ? property.states[node.state].opening : node.opening;
+    (opening ? outlook.opening_violation : outlook.lasting_violation) = true;
+  }
+  return outlook;
+}
+
+std::vector<Outlook> outlooks(const Property& property, const std::vector<NodeFacts>& facts) {
+  std::vector<Outlook> known(property.nodes.size());
+  std::vector<std::vector<NodeId>> predecessors(known.size());
+  absl::btree_set<NodeId> stale;
+  for (NodeId id = 0; id < known.size(); ++id) {
+    for (const NodeId next : successors(property, property.nodes[id])) predecessors[next].push_back(id);
+    stale.insert(id);
+  }
+  // In sweeps, so that a state with many branches is not looked at again after each of them.
+  for (NodeId from = 0; !stale.empty();) {
+    auto next = stale.lower_bound(from);
+    if (next == stale.end()) next = stale.begin();
+    const NodeId id = *next;
+    stale.erase(next);
+    from = id + 1;
+    const Outlook outlook = outlook_of(property, id, facts[id], known);
+    if (outlook == std::exchange(known[id], outlook)) continue;
+    stale.insert(predecessors[id].begin(), predecessors[id].end());
+  }
+  return known;
+}
+
+bool returns_to(const Property& property, NodeId from, NodeId wait) {
+  const Node& node = property.nodes[from];
+  if (node.kind != Node::Kind::kRecurse || node.operands.front() != wait) return false;
+  VariableIndex parameter = node.first_parameter;
+  return std::ranges::all_of(node.arguments, [&](const Expression& argument) {
+    return argument.op == Expression::Op::kVariable && argument.variable == parameter++;
+  });
+}
+
+void find_loops(const Property& property, NodeId wait, State& state) {
+  if (state.kind == State::Kind::kNecessities) {
+    for (Branch& branch : state.branches) branch.returns = returns_to(property, branch.next, wait);
+    state.otherwise.returns = returns_to(property, state.otherwise.next, wait);
+  }
+  const size_t loops = std::erase_if(state.triggers, [&](const Trigger& trigger) {
+    return !trigger.kind && trigger.guard.empty() && trigger.branch != Trigger::kUntil &&
+           state.branches[trigger.branch].returns;
+  });
+  if (loops > 0) state.otherwise = {state.span};
+  state.stays_on_any_event = state.kind == State::Kind::kEvery || loops > 0;
+  if (state.kind == State::Kind::kExpect) state.otherwise.returns = true;
+  state.skips_other_events = state.stays_on_any_event || state.otherwise.returns;
+}
+
+void finish_state(State& state, const NodeFacts& facts, const Outlook& outlook) {
+  for (VariableIndex index = 0; index < facts.scope.size(); ++index) {
+    if (outlook.live[index]) {
+      state.live.push_back({index, facts.scope[index]});
+    } else if (!absl::StartsWith(facts.scope[index], "_")) {
+      state.shown.push_back({index, facts.scope[index]});
+    }
+  }
+  state.reaches_opening_violation = outlook.opening_violation;
+  state.reaches_lasting_violation = outlook.lasting_violation;
+  for (uint32_t index = 0; index < state.triggers.size(); ++index) {
+    Trigger& trigger = state.triggers[index];
+    add_probe(state, trigger, facts.scope.size());
+    for (size_t kind = 0; kind < kActionKinds; ++kind) {
+      if (!trigger.kind || static_cast<size_t>(*trigger.kind) == kind)
+        state.triggers_by_kind[kind].push_back(index);
+    }
+  }
+}
+
+// A part that is abandoned anyway has no reason to wait.
+bool joins_at_once(const Property& property, NodeId id, const std::vector<Outlook>& known) {
+  const Node& node = property.nodes[id];
+  if (node.demands_beginning || (known[id].opening_violation && !known[id].lasting_violation)) return true;
+  if (node.kind == Node::Kind::kWait) return property.states[node.state].kind >= State::Kind::kEvery;
+  return node.kind != Node::Kind::kRecurse && std::ranges::all_of(node.operands, [&](NodeId operand) {
+           return joins_at_once(property, operand, known);
+         });
+}
+
+void split_conjuncts(const Property& property, NodeId id, const std::vector<Outlook>& known,
+                     std::array<Node, 2>& parts) {
+  if (property.nodes[id].kind != Node::Kind::kAnd) {
+    parts[joins_at_once(property, id, known) ? 0 : 1].operands.push_back(id);
+    return;
+  }
+  for (const NodeId operand : property.nodes[id].operands) split_conjuncts(property, operand, known, parts);
+}
+
+}  // namespace
+
+std::vector<NodeId> successors(const Property& property, const Node& node) {
+  if (node.kind != Node::Kind::kWait) return node.operands;
+  const State& state = property.states[node.state];
+  std::vector<NodeId> next = {state.otherwise.next};
+  for (const Branch& branch : state.branches) next.push_back(branch.next);
+  return next;
+}
+
+void analyse(Property& property, const std::vector<NodeFacts>& facts) {
+  const std::vector<Outlook> known = outlooks(property, facts);
+  for (NodeId id = 0; id < property.nodes.size(); ++id) {
+    if (property.nodes[id].kind != Node::Kind::kWait) continue;
+    State& state = property.states[property.nodes[id].state];
+    find_loops(property, id, state);
+    finish_state(state, facts[id], known[id]);
+  }
+  std::array<Node, 2> parts = {Node{.kind = Node::Kind::kAnd}, Node{.kind = Node::Kind::kAnd}};
+  split_conjuncts(property, property.start, known, parts);
+  const auto add = [&](Node& part) {
+    if (part.operands.empty()) return kDone;
+    property.nodes.push_back(std::move(part));
+    return static_cast<NodeId>(property.nodes.size() - 1);
+  };
+  property.late_start = add(parts[0]);
+  property.idle_start = add(parts[1]);
+}
+
+}  // namespace mcn

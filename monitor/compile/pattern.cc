@@ -1,0 +1,91 @@
+#include "monitor/compile/pattern.h"
+
+#include "monitor/term/compare.h"
+
+namespace mcn {
+
+bool Matcher::inspect(const Pattern& pattern, Term term) {
+  if (pattern.op != Pattern::Op::kTuple || !term.is(Kind::kTuple)) return inspect_rare(pattern, term);
+  const Pattern* child = pattern.children.data();
+  const Pattern* const end = child + term.size();
+  if (end != pattern.children.data() + pattern.children.size()) return false;
+  if (child == end) return true;
+  for (const char* at = term.data();; at = skip(at)) {
+    if (child->op == Pattern::Op::kLiteral && child->literal.is(Kind::kAtom) && load8(at) == tag::kAtom) {
+      // Tags are short: a loop beats a call of memcmp.
+      const Bytes name = child->literal.bytes();
+      if (load8(at + 1) != name.size()) return false;
+      for (size_t i = 0; i < name.size(); ++i) {
+        if (at[2 + i] != name[i]) return false;
+      }
+    } else if (child->op != Pattern::Op::kAny && !match(*child, read(at))) {
+      return false;
+    }
+    if (++child == end) return true;
+  }
+}
+
+bool Matcher::inspect_rare(const Pattern& pattern, Term term) {
+  if (term.is(Kind::kUnknown) && pattern.op != Pattern::Op::kBoth) return give_up(pattern);
+  switch (pattern.op) {
+    case Pattern::Op::kSame:
+      return values_[pattern.variable].is(Kind::kUnknown) ? give_up(pattern)
+                                                          : equal(values_[pattern.variable], term);
+    case Pattern::Op::kLiteral:
+      return equal(pattern.literal, term);
+    case Pattern::Op::kList:
+      return match_list(pattern, term);
+    case Pattern::Op::kMap:
+      return term.is(Kind::kMap) && match_map(pattern, term);
+    case Pattern::Op::kBinary:
+      return term.is(Kind::kBits) && match_binary(pattern, term);
+    case Pattern::Op::kBoth:
+      return match(pattern.children[0], term) && match(pattern.children[1], term);
+    case Pattern::Op::kSoleList:
+      if (term.is_cons() && term.tail().is(Kind::kNil) &&
+          (term.head().is_list() || !term.head().is_value())) {
+        term = term.head();
+      }
+      return match(pattern.children[0], term);
+    default:
+      return false;
+  }
+}
+
+bool Matcher::give_up(const Pattern& pattern) {
+  unknown_ = true;
+  if (pattern.op == Pattern::Op::kBind) values_[pattern.variable] = Term::unknown();
+  for (const Pattern& child : pattern.children) give_up(child);
+  return true;
+}
+
+bool Matcher::match_list(const Pattern& pattern, Term list) {
+  for (size_t i = 0; i + 1 < pattern.children.size(); ++i, list = list.tail()) {
+    if (!list.is_cons() || !match(pattern.children[i], list.head())) return false;
+  }
+  return match(pattern.children.back(), list);
+}
+
+bool Matcher::match_map(const Pattern& pattern, Term map) {
+  for (size_t i = 0; i < pattern.children.size(); ++i) {
+    const Term key = evaluate(pattern.expressions[i], frame_);
+    const Term value = key.is_value() ? map_find(map, key) : key;
+    if (value.is(Kind::kError)) return false;
+    if (value.is(Kind::kUnknown)) unknown_ = true;
+    if (!match(pattern.children[i], value)) return false;
+  }
+  return true;
+}
+
+bool Matcher::match_binary(const Pattern& pattern, Term bits) {
+  for (const Pattern& segment : pattern.children) {
+    SegmentSize size;
+    if (!segment.expressions.empty()) size = evaluate(segment.expressions[0], frame_);
+    if (size && size->is(Kind::kUnknown)) return give_up(pattern);
+    const Term value = take_segment(bits, segment.type, size, frame_.arena);
+    if (!value.is_value() || !match(segment.children[0], value)) return false;
+  }
+  return bits.size() == 0;
+}
+
+}  // namespace mcn

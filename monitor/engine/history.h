@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "monitor/event/event.h"
+
+namespace mcn {
+
+// The last few megabytes of events, in one ring. Each entry links to the one before it in its chain, so an
+// instance pays eight bytes to have a history. A quiet process's events are overwritten by busier ones.
+class History {
+ public:
+  using Link = uint64_t;  // 0: none
+
+  History() : ring_(kRingBytes + kLargestEntry + sizeof(Header)) {}
+
+  // `subject` is needed only where a chain mixes processes.
+  [[gnu::always_inline]] Link append(Link previous, const Event& event, Bytes subject = {}) {
+    const bool fits = subject.size() + event.wire.size() <= kLargestEntry;
+    const Bytes wire = fits ? event.wire : Bytes();
+    const Header header = {
+        previous,   event.number, static_cast<uint16_t>(wire.size()), static_cast<uint16_t>(subject.size()),
+        event.kind, fits};
+    char* at = ring_.data() + end_ % kRingBytes;
+    std::memcpy(at, &header, sizeof header);
+    if (!subject.empty()) std::memcpy(at + sizeof header, subject.data(), subject.size());
+    if (!wire.empty()) std::memcpy(at + sizeof header + subject.size(), wire.data(), wire.size());
+    const Link link = end_;
+    end_ += sizeof header + subject.size() + wire.size();
+    // An entry may run past the ring's end into the spare room; the next one starts a new lap.
+    if (end_ / kRingBytes != link / kRingBytes) end_ -= end_ % kRingBytes;
+    return link;
+  }
+
+  // Up to `count` entries of a chain, oldest first. They are valid until the next append. The fields of an
+  // event that was too large to keep are elided.
+  std::vector<Event> recent(Link last, size_t count, Term subject) const;
+
+ private:
+  static constexpr size_t kRingBytes = size_t{4} << 20U;
+  static constexpr size_t kLargestEntry = size_t{16} << 10U;
+
+  struct Header {
+    Link previous;
+    uint64_t number;
+    uint16_t wire_size;
+    uint16_t subject_size;
+    EventKind kind;
+    bool whole;
+  };
+
+  std::vector<char> ring_;
+  Link end_ = 1;
+};
+
+}  // namespace mcn

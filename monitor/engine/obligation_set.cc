@@ -1,0 +1,87 @@
+#include "monitor/engine/obligation_set.h"
+
+#include <absl/container/flat_hash_set.h>
+
+namespace mcn {
+namespace {
+
+constexpr size_t kMostListed = 6;
+constexpr size_t kLargestIdleList = 4096;
+
+size_t count_of(Bytes obligations) {
+  size_t count = 0;
+  for ([[maybe_unused]] const Obligation obligation : Obligations(obligations)) ++count;
+  return count;
+}
+
+bool contains(Bytes obligations, Obligation wanted) {
+  for (const Obligation obligation : Obligations(obligations)) {
+    if (obligation.identity() == wanted.identity()) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void ObligationSet::step(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome) {
+  char* kept = listed_.data();
+  const char* const end = kept + listed_.size();
+  for (const char* at = kept; at != end;) {
+    const Obligation obligation(at);
+    const size_t size = obligation.bytes().size();
+    if (stepper.step(obligation, stimulus, outcome)) {
+      if (kept != at) std::memmove(kept, at, size);
+      kept += size;
+    }
+    at += size;
+  }
+  if (kept != end) listed_.erase(static_cast<size_t>(kept - listed_.data()));
+  if (table_ != nullptr) table_->step(stepper, stimulus, outcome);
+  if (!outcome.started.empty()) absorb(stepper, outcome);
+}
+
+void ObligationSet::absorb(Stepper& stepper, Outcome& outcome) {
+  const Bytes started = outcome.started.view();
+  if (started.empty()) return;
+  const Obligation first(started.data());
+  if (table_ == nullptr && listed_.empty() && first.bytes().size() == started.size() && first.is_plain()) {
+    listed_.append(started.data(), started.size());
+  } else {
+    merge(stepper, outcome);
+  }
+  if (listed_.capacity() > kLargestIdleList && listed_.size() < listed_.capacity() / 8)
+    listed_.shrink_to_fit();
+}
+
+void ObligationSet::merge(Stepper& stepper, Outcome& outcome) {
+  const bool many = count_of(listed_) + count_of(outcome.started.view()) > kMostListed;
+  absl::flat_hash_set<Bytes> seen;
+  if (many) {
+    if (table_ == nullptr) table_ = std::make_unique<ObligationTable>();
+    outcome.started.append(listed_);
+    listed_.clear();
+  }
+  for (const Obligation obligation : Obligations(outcome.started.view())) {
+    if (obligation.state() == Obligation::kAbandoned) {
+      outcome.abandoned = true;
+      continue;
+    }
+    const bool skips =
+        obligation.is_plain() && stepper.property().states[obligation.state()].skips_other_events;
+    if (table_ != nullptr && skips && table_->insert(obligation, stepper)) continue;
+    if (many ? seen.insert(obligation.identity()).second : !contains(listed_, obligation)) {
+      listed_.append(obligation.bytes().data(), obligation.bytes().size());
+    }
+  }
+}
+
+size_t ObligationSet::count() const { return count_of(listed_) + (table_ == nullptr ? 0 : table_->size()); }
+
+Time ObligationSet::next_deadline(const Property& property) const {
+  Time earliest = table_ == nullptr ? kNever : table_->next_deadline();
+  for (const Obligation obligation : Obligations(listed_))
+    earliest = std::min(earliest, obligation.deadline(property));
+  return earliest;
+}
+
+}  // namespace mcn

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+
+#include <functional>
+#include <string>
+
+#include "monitor/engine/engine.h"
+#include "monitor/report/reporter.h"
+#include "monitor/term/print.h"
+
+namespace mcn {
+
+// Checks the events of one node or one trace: an engine, with its verdicts and gaps put into words.
+class Checker final : private EngineListener {
+ public:
+  struct Hooks {
+    std::function<void(const Verdict&, const VerdictReport&)> verdict = {};
+    std::function<void(Slot)> unwatched = {};
+    // Sees each event before the engine does.
+    std::function<void(const Event&)> event = {};
+  };
+
+  Checker(Program program, Reporter& reporter, Syntax syntax, EngineLimits limits = {});
+
+  void feed(const Event& event) {
+    if (hooks_.event) hooks_.event(event);
+    if (event.kind >= EventKind::kFound || event.kind == EventKind::kInit) note(event);
+    engine_.feed(event);
+  }
+
+  void set_node(const std::string& node);
+  Hooks& hooks() { return hooks_; }
+  Engine& engine() { return engine_; }
+
+  // Says that `count` processes have a signature, whether or not a property selects it.
+  void note_signature(const Function& signature, uint64_t count);
+  // Points out each property that has matched no process, with the nearest signatures.
+  void report_unmatched();
+  void add_to(Summary& summary) const;
+
+ private:
+  void note(const Event& event);
+  void report_gap(Bytes reason, Term pid, std::optional<std::string> property = {});
+  std::string nearest_signatures(const Property& property) const;
+  void on_verdict(const Verdict& verdict) override;
+  void on_over_budget(const Property& property, Term pid) override;
+  void on_unwatched(Slot slot) override;
+
+  Engine engine_;
+  Reporter& reporter_;
+  Hooks hooks_;
+  std::string node_;
+  PrintStyle style_;
+  uint64_t gaps_ = 0;
+  size_t first_unmatched_ = 0;
+  absl::btree_map<Function, uint64_t> signatures_;
+};
+
+}  // namespace mcn

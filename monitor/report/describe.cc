@@ -1,0 +1,87 @@
+#include "monitor/report/describe.h"
+
+#include <algorithm>
+#include <array>
+
+#include "monitor/event/notation.h"
+#include "monitor/term/utf8.h"
+
+namespace mcn {
+namespace {
+
+struct Wording {
+  Bytes word;
+  Bytes message;
+};
+
+constexpr auto kViolations = std::to_array<Wording>({
+    {"violated", "the property is violated"},
+    {"deadline", "the expected event did not come in time"},
+    {"exit", "the process exited before the expected event"},
+});
+
+constexpr auto kEndCauses = std::to_array<Wording>({
+    {"done", "its formula has nothing left to demand"},
+    {"unmatched", "no branch matches this event"},
+    {"deadline", "the time given by `within` has passed"},
+    {"late_join", "the process was already running, and what is left depends on its beginning"},
+    {"abandoned", "an argument of its recursion raised an exception"},
+    {"gap", "events were lost; it will join again"},
+    {"budget", "its obligations outgrew their budget"},
+});
+
+constexpr auto kGapReasons = std::to_array<Wording>({
+    {"overload", "events came faster than they could be checked"},
+    {"connection", "the connection to the node was lost"},
+    {"shim", "the shim on the node stopped"},
+    {"oversized", "an event was too large to forward"},
+    {"undecodable", "an event was nested too deeply, or is of a kind unknown here"},
+    {"order", "an event came too late to be put in order"},
+    {"budget", "the obligations outgrew their budget"},
+    {"cleared", "another tool cleared or replaced our tracing"},
+    {"conflict", "another tool is tracing the process"},
+    {"reload", "a traced module was loaded again"},
+    {"unsupported", "the process is not a gen_server or gen_statem, so its OTP events cannot be seen"},
+    {"detach", "the node did not deliver its last events in time"},
+    {"output", "standard output could not take all reports"},
+});
+
+}  // namespace
+
+std::string describe_gap(Bytes reason) {
+  const auto* found = std::ranges::find(kGapReasons, reason, &Wording::word);
+  return std::string(found == kGapReasons.end() ? "events were lost" : found->message);
+}
+
+VerdictReport describe(const Verdict& verdict, const PrintStyle& style) {
+  const Source& source = verdict.property->source();
+  VerdictReport report;
+  report.kind = verdict.kind;
+  report.node = safe_text(style.local_node);
+  report.property = safe_text(verdict.property->name);
+  if (verdict.process != nullptr) {
+    report.pid = to_string(verdict.process->subject, {.local_node = style.local_node});
+    report.signature = signature_of(*verdict.process, style);
+  }
+  report.event = verdict.event;
+  report.time = verdict.time;
+  report.late = verdict.late;
+  report.stopped = verdict.stopped;
+  Wording wording = {"satisfied", "the property holds"};
+  if (verdict.kind == Verdict::Kind::kEnd) wording = kEndCauses[static_cast<size_t>(verdict.cause)];
+  if (verdict.violation != nullptr) {
+    wording = kViolations[static_cast<size_t>(verdict.violation->kind)];
+    for (const Binding& binding : verdict.violation->bindings) {
+      report.bindings.emplace_back(binding.name, to_string(binding.value.get(), style));
+    }
+  }
+  report.cause = std::string(wording.word);
+  report.message = std::string(wording.message);
+  report.file = safe_text(source.name());
+  report.line = source.line(verdict.span);
+  report.excerpt = source.excerpt(verdict.span);
+  for (const Event& event : verdict.last_events) report.last_events.push_back(as_action(event, style));
+  return report;
+}
+
+}  // namespace mcn

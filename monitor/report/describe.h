@@ -1,0 +1,13 @@
+// Verdicts and gaps in words.
+#pragma once
+
+#include "monitor/report/reporter.h"
+#include "monitor/term/print.h"
+
+namespace mcn {
+
+VerdictReport describe(const Verdict& verdict, const PrintStyle& style);
+
+std::string describe_gap(Bytes reason);
+
+}  // namespace mcn

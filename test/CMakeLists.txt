@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_custom_target(tests)
+
+# The test program `name`_tests is made of the folder `name`, and uses the libraries that follow.
+function(add_folder_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE GTest::gmock_main ${ARGN})
+  target_compile_definitions(${name}_tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${CMAKE_BINARY_DIR}")
+  # Tests take longer to optimise than to run.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name} TIMEOUT 300)
+  add_dependencies(tests ${name}_tests)
+endfunction()
