@@ -1,0 +1,3 @@
+#!/usr/bin/env escript
+%% Run by `rebar3 shell`.
+main(_) -> demo:start().

@@ -1,0 +1,129 @@
+%% Encodes the tracer's records, and weighs them.
+-module(monitor_cnode_batch).
+
+-export([encoder/1, encode/2, heaviest/2]).
+-export_type([encoder/0, shape/0]).
+
+-include("monitor_cnode.hrl").
+
+%% Which parts of a message some pattern looks at. Atoms, numbers, pids and references always stay.
+-type shape() :: all | none | #{arity() => [shape()]}.
+
+-record(encoder, {
+    send :: shape(),
+    recv :: shape(),
+    most_bytes :: pos_integer(),
+    %% Small messages go whole, so that reports show them. Large ones are cut down for this many batches.
+    pruning = 0 :: non_neg_integer()
+}).
+
+-opaque encoder() :: #encoder{}.
+
+-define(LARGE_RECORD_BYTES, 256).
+-define(BATCHES_PRUNED, 64).
+
+-spec encoder(monitor_cnode_keeper:plan()) -> encoder().
+encoder(#{send_shape := Send, recv_shape := Recv, budget := Budget}) ->
+    #encoder{send = Send, recv = Recv, most_bytes = min(Budget div 8, 32 bsl 20)}.
+
+%% Records come newest first.
+-spec encode([tuple()], encoder()) -> {binary(), encoder()}.
+encode(Records, #encoder{pruning = 0, most_bytes = Most} = Encoder) ->
+    Encoded = to_iovec(lists:reverse(Records)),
+    Size = iolist_size(Encoded),
+    if
+        Size > Most -> encode(Records, Encoder#encoder{pruning = ?BATCHES_PRUNED});
+        Size > ?LARGE_RECORD_BYTES * length(Records) -> {iolist_to_binary(Encoded), Encoder#encoder{pruning = ?BATCHES_PRUNED}};
+        true -> {iolist_to_binary(Encoded), Encoder}
+    end;
+encode(Records, #encoder{pruning = Left, most_bytes = Most} = Encoder) ->
+    Pruned = lists:foldl(fun(Record, Older) -> [prune_record(Record, Encoder) | Older] end, [], Records),
+    Encoded = to_iovec(Pruned),
+    Batch = case iolist_size(Encoded) > Most of
+        true -> to_iovec(within(Pruned, Most));
+        false -> Encoded
+    end,
+    {iolist_to_binary(Batch), Encoder#encoder{pruning = Left - 1}}.
+
+%% Large binaries are not copied until we know that they fit.
+-spec to_iovec([tuple()]) -> erlang:ext_iovec().
+to_iovec(Records) -> term_to_iovec(Records, [{minor_version, 2}]).
+
+%% Replaces the large records that do not fit by word of their loss.
+-spec within([tuple()], integer()) -> [tuple()].
+within([], _) ->
+    [];
+within([Record | Rest], Room) ->
+    case erlang:external_size(Record) of
+        Size when Size =< Room; Size =< 4 * ?LARGE_RECORD_BYTES -> [Record | within(Rest, Room - Size)];
+        _ -> [oversized(Record) | within(Rest, Room)]
+    end.
+
+-spec oversized(tuple()) -> tuple().
+oversized({?STAMPED, Order, Time, Record}) ->
+    {?STAMPED, Order, Time, oversized(Record)};
+oversized({Head, Pid, Takes, Parent, Module, Function, Args, Name}) ->
+    {Head, Pid, Takes, Parent, Module, Function, monitor_cnode_signature:arity(Args), Name};
+oversized({?DELEGATED, Sender, Client, _, Tag}) ->
+    {?DELEGATED, Sender, Client, '$elided', Tag};
+oversized(Record) ->
+    Head = element(1, Record),
+    {Head - Head rem ?KINDS + ?OVERSIZED, Head rem ?KINDS}.
+
+-spec prune_record(tuple(), encoder()) -> tuple().
+prune_record({Head, To, Message}, #encoder{send = Shape}) when Head rem ?KINDS =:= ?SEND ->
+    {Head, To, prune_message(Message, Shape)};
+prune_record({Head, Message}, #encoder{recv = Shape}) when Head rem ?KINDS =:= ?RECV; Head rem ?KINDS =:= ?TAKEN ->
+    {Head, prune_message(Message, Shape)};
+prune_record({?STAMPED, Order, Time, Record}, Encoder) ->
+    {?STAMPED, Order, Time, prune_record(Record, Encoder)};
+prune_record(Record, _) ->
+    Record.
+
+%% The C node must still recognise I/O, code loading and its own verdicts, which are not events.
+-spec prune_message(term(), shape()) -> term().
+prune_message(#{source := monitor_cnode}, _) ->
+    #{source => monitor_cnode};
+prune_message(Message, Shape) when tuple_size(Message) =< 8, Shape =/= all,
+                                   Shape =:= none orelse not is_map_key(tuple_size(Message), Shape) ->
+    list_to_tuple([prune(Element, none) || Element <- tuple_to_list(Message)]);
+prune_message(Message, Shape) ->
+    prune(Message, Shape).
+
+-spec prune(term(), shape()) -> term().
+prune(Term, all) ->
+    Term;
+prune(Term, _) when is_atom(Term); is_number(Term); is_pid(Term); is_reference(Term); Term =:= [] ->
+    Term;
+prune(Term, Shape) when is_map_key(tuple_size(Term), Shape) ->
+    list_to_tuple(prune_elements(Term, 1, map_get(tuple_size(Term), Shape)));
+prune(_, _) ->
+    '$elided'.
+
+-spec prune_elements(tuple(), pos_integer(), [shape()]) -> [term()].
+prune_elements(_, _, []) -> [];
+prune_elements(Tuple, Index, [Shape | Shapes]) -> [prune(element(Index, Tuple), Shape) | prune_elements(Tuple, Index + 1, Shapes)].
+
+%% The heads of the processes that weigh most in these records: enough of them to make up half, or each one
+%% with a single record above a number of bytes.
+-spec heaviest([tuple()], half | pos_integer()) -> [non_neg_integer()].
+heaviest(Records, Rule) ->
+    Weights = [{Head - Head rem ?KINDS, erts_debug:flat_size(Record) * erlang:system_info(wordsize)}
+               || Record <- lists:map(fun unstamped/1, Records), Head <- [element(1, Record)],
+                  Head rem ?KINDS =< ?TIMEOUT orelse Head rem ?KINDS =:= ?TAKEN],
+    case Rule of
+        half ->
+            Add = fun({Head, Weight}, Sums) -> Sums#{Head => maps:get(Head, Sums, 0) + Weight} end,
+            Ranked = lists:reverse(lists:keysort(2, maps:to_list(lists:foldl(Add, #{}, Weights)))),
+            take_until(Ranked, lists:sum([Weight || {_, Weight} <- Ranked]) div 2);
+        Bytes ->
+            lists:usort([Head || {Head, Weight} <- Weights, Weight > Bytes])
+    end.
+
+-spec unstamped(tuple()) -> tuple().
+unstamped({?STAMPED, _, _, Record}) -> Record;
+unstamped(Record) -> Record.
+
+-spec take_until([{non_neg_integer(), integer()}], integer()) -> [non_neg_integer()].
+take_until([{Head, Weight} | Rest], Left) when Left > 0 -> [Head | take_until(Rest, Left - Weight)];
+take_until(_, _) -> [].

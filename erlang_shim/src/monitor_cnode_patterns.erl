@@ -1,0 +1,165 @@
+%% The trace patterns that a plan needs: setting them, noticing that they are gone, and removing them. Each
+%% carries a mark, so that one of another tool's is never taken for ours.
+-module(monitor_cnode_patterns).
+
+-export([new/3, install/1, remove/1, check/1, narrow/2, trim/2]).
+-export_type([patterns/0]).
+
+-include("monitor_cnode.hrl").
+
+-record(patterns, {
+    tracing :: monitor_cnode_vm:tracing(),
+    plan :: monitor_cnode_keeper:plan(),
+    mark :: tuple(),
+    wanted :: [wanted()]
+}).
+
+-opaque patterns() :: #patterns{}.
+-type wanted() :: {monitor_cnode_vm:subject(), [local | meta], [tuple()]}.
+
+-spec new(monitor_cnode_vm:tracing(), monitor_cnode_keeper:plan(), boolean()) -> patterns().
+new(Tracing, #{functions := Functions} = Plan, UsesTransform) ->
+    Mark = {'=/=', monitor_cnode, erlang:unique_integer([positive])},
+    Unknown = case monitor_cnode_vm:is_shared(Tracing) of true -> []; false -> all end,
+    Wanted = messages(Plan, Unknown)
+        ++ [{Subject, [local], [{'_', [], [{message, '$_'}]}]} || Functions =/= [], Subject <- [on_load | Functions]]
+        ++ [Pattern || map_get(otp, Plan), Pattern <- behaviours()]
+        ++ [delegated_replies() || map_get(replies, Plan)]
+        ++ [{?TAKEN_HOOK, [local], [clause([monitor_cnode_taken, '$1'], {?TAKEN, '$1'}),
+                                    clause([monitor_cnode_expired, '_'], {?EXPIRED})]} || UsesTransform],
+    #patterns{tracing = Tracing, plan = Plan, mark = Mark, wanted = marked(Wanted, Mark)}.
+
+-spec marked([wanted()], tuple()) -> [wanted()].
+marked(Wanted, Mark) ->
+    [{Subject, Flags, [{Head, [Mark | Guard], Body} | Rest]} || {Subject, Flags, [{Head, Guard, Body} | Rest]} <- Wanted].
+
+-spec clause([term()], tuple()) -> tuple().
+clause(Head, Record) -> {Head, [], [{message, {Record}}]}.
+
+%% Where patterns are shared, a filter holds only for the processes listed, so that other tools miss nothing.
+-spec messages(monitor_cnode_keeper:plan(), all | [pid()]) -> [wanted()].
+messages(#{send := Sends, recv := Receipts, otp := Otp, flags := Flags}, Filtered) ->
+    Pass = fun
+        (all) -> [{'_', [], []}];
+        (Heads) when Filtered =:= all -> [{Head, [], []} || Head <- Heads];
+        (Heads) ->
+            Others = {'not', {is_map_key, {self}, {const, maps:from_keys(Filtered, [])}}},
+            [{'_', [Others], []} | [{Head, [], []} || Head <- Heads]]
+    end,
+    %% A server may reply with a plain send, too.
+    Replies = [Clause || Otp, Clause <- [{['_', {['_' | '_'], '_'}], [], []}, {['_', {'$1', '_'}], [{is_reference, '$1'}], []}]],
+    %% This tells the atom timeout that a process sent from the clock's.
+    Timeout = {['$1', '_', timeout], [{'=/=', '$1', clock_service}], [{message, sent}]},
+    [{send, [], Pass(Sends) ++ Replies} || lists:member(send, Flags)]
+        ++ [{'receive', [], [Timeout | Pass(Receipts)]} || lists:member('receive', Flags)].
+
+%% The behaviours' own functions, not the callbacks: those can be reloaded, missing, or call each other.
+-spec behaviours() -> [wanted()].
+behaviours() ->
+    Call = {?CALL, '$1', '$2', '$3'},
+    From = {'$2', '$3'},
+    Server = case list_to_integer(erlang:system_info(otp_release)) >= 28 of
+        true ->
+            [{{gen_server, try_handle_call, 4}, [clause(['_', '_', '$1', From], Call)]},
+             {{gen_server, try_handle_cast, 3}, [clause(['_', '_', '$1'], {?CAST, '$1'})]},
+             {{gen_server, try_handle_info, 3}, [clause(['_', '_', '$1'], {?INFO, '$1'})]}];
+        false ->
+            [{{gen_server, try_handle_call, 4}, [clause(['_', '$1', From, '_'], Call)]},
+             {{gen_server, try_dispatch, 3}, [clause([{'$gen_cast', '$1'}, '_', '_'], {?CAST, '$1'}),
+                                              clause(['$1', '_', '_'], {?INFO, '$1'})]}]
+    end,
+    Machine = {{gen_statem, loop_receive_result, 4},
+               [clause(['_', '_', '_', {{call, From}, '$1'}], Call),
+                clause(['_', '_', '_', {cast, '$1'}], {?CAST, '$1'}),
+                clause(['_', '_', '_', {info, '$1'}], {?INFO, '$1'})]},
+    %% RabbitMQ's variant.
+    Server2 = [{{gen_server2, handle_msg, 2}, [clause([{'$gen_call', From, '$1'}, '_'], Call),
+                                               clause([{'$gen_cast', '$1'}, '_'], {?CAST, '$1'}),
+                                               clause(['$1', '_'], {?INFO, '$1'})]} || erlang:module_loaded(gen_server2)],
+    Reply = {{gen, reply, 2}, [clause([From, '$1'], {?REPLY, '$2', '$1', '$3'})]},
+    _ = code:ensure_loaded(gen_statem),
+    [{Function, [local], Spec} || {Function, Spec} <- [Reply, Machine | Server ++ Server2]].
+
+%% A server can hand a call to a process that we do not watch. The behaviours' own replies are left out.
+-spec delegated_replies() -> wanted().
+delegated_replies() ->
+    Elsewhere = [{'=/=', {element, 1, {caller}}, Behaviour} || Behaviour <- [gen_server, gen_statem]],
+    {{gen, reply, 2}, [meta], [{'_', [], [{message, list_to_tuple(['andalso' | Elsewhere])}]}]}.
+
+-spec install(patterns()) -> ok | {error, iodata()}.
+install(#patterns{tracing = Tracing, wanted = Wanted, plan = #{functions := Functions}} = Patterns) ->
+    Conflicts = [Subject || {Subject, Flags, _} <- Wanted, state(Patterns, Subject, Flags) =:= foreign],
+    Missing = [Subject || {{_, _, _} = Subject, Flags, _} <- Wanted, state(Patterns, Subject, Flags) =:= absent] -- Functions,
+    Subjects = [{Subject, Flags} || {Subject, Flags, _} <- Wanted],
+    case {Conflicts, Missing, Subjects -- lists:usort(Subjects)} of
+        {[], [], []} ->
+            lists:foreach(fun({Subject, Flags, Spec}) -> monitor_cnode_vm:set_pattern(Tracing, Subject, Spec, Flags) end, Wanted);
+        {[Subject | _], _, _} ->
+            {error, ["another tool has a trace pattern on ", describe(Subject),
+                     ". Before OTP 27 tools share one; stop that tool first, for example with dbg:stop_clear()"]};
+        {_, [Subject | _], _} ->
+            {error, ["this OTP release has no ", describe(Subject), ", so call, reply, cast and info cannot be traced"]};
+        {_, _, [{Subject, _} | _]} ->
+            {error, ["a property names ", describe(Subject), ", which the monitor traces for its own purposes"]}
+    end.
+
+-spec describe(monitor_cnode_vm:subject()) -> iodata().
+describe({Module, Function, Arity}) -> io_lib:format("~tw:~tw/~w", [Module, Function, Arity]);
+describe(Subject) -> atom_to_list(Subject).
+
+%% stale: left by a monitor whose processes were all killed at once.
+-spec state(patterns(), monitor_cnode_vm:subject(), [local | meta]) -> ours | stale | foreign | free | absent.
+state(#patterns{tracing = Tracing, mark = Mark}, Subject, Flags) ->
+    case monitor_cnode_vm:info(Tracing, Subject, case Flags of [meta] -> meta_match_spec; _ -> match_spec end) of
+        [{_, [Mark | _], _} | _] -> ours;
+        [{_, [{'=/=', monitor_cnode, _} | _], _} | _] -> stale;
+        undefined -> absent;
+        Default when Default =:= (Flags =:= []) -> free;
+        _ -> foreign
+    end.
+
+-spec check(patterns()) -> ok | cleared.
+check(#patterns{tracing = Tracing, wanted = Wanted} = Patterns) ->
+    Shared = monitor_cnode_vm:is_shared(Tracing),
+    Holds = fun({Subject, Flags, _}) ->
+        (not Shared andalso is_atom(Subject)) orelse lists:member(state(Patterns, Subject, Flags), [ours, absent])
+    end,
+    case monitor_cnode_vm:is_ours(Tracing, new_processes) andalso lists:all(Holds, Wanted) of
+        true -> ok;
+        false -> cleared
+    end.
+
+%% Where patterns are shared: applies the plan's filters to these processes.
+-spec narrow(patterns(), [pid()]) -> ok.
+narrow(#patterns{tracing = Tracing, plan = Plan, mark = Mark} = Patterns, Pids) ->
+    _ = [monitor_cnode_vm:set_pattern(Tracing, Subject, Spec, [])
+         || {Subject, [], Spec} <- marked(messages(Plan, Pids), Mark), state(Patterns, Subject, []) =:= ours],
+    ok.
+
+%% on_load lets no call of a reloaded module slip by, but it traces every function of every module that is
+%% loaded. This takes the others off again.
+-spec trim(patterns(), [module()]) -> ok.
+trim(#patterns{plan = #{functions := []}}, _) ->
+    ok;
+trim(#patterns{tracing = Tracing, plan = #{functions := Functions}} = Patterns, Modules) ->
+    IsOurs = fun(Function) -> state(Patterns, Function, [local]) =:= ours end,
+    Trim = fun(Module) ->
+        All = [{Module, Name, Arity} || {Name, Arity} <- erlang:get_module_info(Module, functions)],
+        Unwanted = lists:filter(IsOurs, All -- Functions),
+        [monitor_cnode_vm:set_pattern(Tracing, Subject, false, [local])
+         || Subject <- case Unwanted of All -> [{Module, '_', '_'}]; _ -> Unwanted end]
+    end,
+    _ = [Trim(Module) || Module <- Modules, IsOurs({Module, module_info, 0})],
+    ok.
+
+-spec remove(patterns()) -> ok.
+remove(#patterns{tracing = Tracing, wanted = Wanted} = Patterns) ->
+    case monitor_cnode_vm:is_shared(Tracing) of
+        true ->
+            _ = [monitor_cnode_vm:set_pattern(Tracing, Subject, Flags =:= [], Flags)
+                 || {Subject, Flags, _} <- Wanted, state(Patterns, Subject, Flags) =:= ours],
+            trim(Patterns, erlang:loaded());
+        false ->
+            ok
+    end,
+    monitor_cnode_vm:close(Tracing).

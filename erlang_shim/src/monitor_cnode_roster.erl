@@ -1,0 +1,293 @@
+%% The processes that are watched, and the records that their trace messages become. It runs in the tracer,
+%% whose dictionary has for each such process:
+%%
+%%   Head               its events are forwarded
+%%   {muted, Head}      only its exit is: it was shed, or no property needs it any more
+%%   {young, Messages}  it is not selected, but may be about to register a name that is
+-module(monitor_cnode_roster).
+
+-export([new/4, handle/3, shed/4, announce/1, stamp/0]).
+-export_type([roster/0, stamp/0]).
+
+-include("monitor_cnode.hrl").
+
+-type stamp() :: {Nanoseconds :: integer(), Order :: integer()} | none.
+-type head() :: non_neg_integer().
+
+-record(roster, {
+    tracing :: monitor_cnode_vm:tracing(),
+    selection :: monitor_cnode_selection:selection(),
+    scout :: pid(),
+    names :: [atom()],
+    functions :: #{mfa() => []},
+    origin :: stamp(),
+    most_heads :: pos_integer(),
+    next_head = 0 :: head(),
+    free = [] :: [{head(), stamp()}],
+    changed = false :: boolean(),
+    %% When to trace each again, and with which flags.
+    shed = #{} :: #{pid() => {integer(), [atom()]}},
+    backoff = {0, 0} :: {Milliseconds :: non_neg_integer(), Since :: integer()}
+}).
+
+-opaque roster() :: #roster{}.
+-type result() :: [tuple()] | {[tuple()], roster()}.
+
+%% With the room that garbage collection needs.
+-define(BYTES_A_PROCESS, 512).
+-define(YOUTH_MS, 20).
+-define(MOST_YOUNG_MESSAGES, 64).
+-define(MOST_ANNOUNCED, 256).
+-define(FIRST_BACKOFF_MS, 500).
+-define(LONGEST_BACKOFF_MS, 4000).
+
+-spec new(monitor_cnode_vm:tracing(), monitor_cnode_selection:selection(), monitor_cnode_keeper:plan(), pid()) -> roster().
+new(Tracing, Selection, #{functions := Functions, ordered := Ordered, budget := Budget}, Scout) ->
+    #roster{tracing = Tracing, selection = Selection, scout = Scout, names = monitor_cnode_selection:names(Selection),
+            functions = maps:from_keys(Functions, []), origin = case Ordered of true -> stamp(); false -> none end,
+            most_heads = Budget div ?BYTES_A_PROCESS * ?KINDS}.
+
+%% As the VM stamps a trace message. The C node waits for each order that is drawn, so each must be sent.
+-spec stamp() -> stamp().
+stamp() -> {erlang:monotonic_time(nanosecond), erlang:unique_integer([monotonic])}.
+
+-spec add(tuple(), stamp(), [tuple()], roster()) -> [tuple()].
+add({?SKIP}, none, Records, _) ->
+    Records;
+add(Record, {Time, Order}, Records, #roster{origin = {Time0, Order0}}) ->
+    [{?STAMPED, Order - Order0, (Time - Time0) div 1000, Record} | Records];
+add(Record, _, Records, _) ->
+    [Record | Records].
+
+-spec add_now(tuple(), [tuple()], roster()) -> [tuple()].
+add_now(Record, Records, #roster{origin = none}) -> [Record | Records];
+add_now(Record, Records, Roster) -> add(Record, stamp(), Records, Roster).
+
+-spec handle(term(), [tuple()], roster()) -> result().
+handle(Message, Records, Roster) when element(1, Message) =:= trace ->
+    traced(get(element(2, Message)), Message, none, Records, Roster);
+handle({trace_ts, Sender, call, {gen, reply, [{Client, Tag}, Reply]}, {_, _, _}}, Records, _) ->
+    [{?DELEGATED, Sender, Client, Reply, Tag} | Records];
+handle(Message, Records, Roster) when element(1, Message) =:= trace_ts, tuple_size(element(tuple_size(Message), Message)) =:= 2 ->
+    Size = tuple_size(Message),
+    traced(get(element(2, Message)), erlang:delete_element(Size, Message), element(Size, Message), Records, Roster);
+handle({adopt, Found}, Records, Roster) ->
+    lists:foldl(fun adopt/2, {Records, Roster}, Found);
+handle(ready, Records, Roster) ->
+    add_now({?READY}, Records, Roster);
+handle({tick, Token, Stamp}, Records, Roster) ->
+    add({?TICK, Token}, Stamp, Records, Roster);
+handle({mark, Kind, Pid}, Records, _) ->
+    [{Head + Kind} || Head <- [get(Pid)], is_integer(Head)] ++ Records;
+handle({drop, Pids}, Records, #roster{shed = Shed} = Roster) ->
+    _ = [mute(Pid, Head, Roster) || Pid <- Pids, Head <- [get(Pid)], is_integer(Head)],
+    {Records, Roster#roster{shed = maps:without(Pids, Shed), changed = true}};
+handle({grown, Pid}, Records, Roster) ->
+    case get(Pid) of
+        {young, Held} -> dismiss(Pid, Held, Records, Roster);
+        _ -> Records
+    end;
+handle(calm, Records, #roster{shed = Shed} = Roster) ->
+    Now = erlang:monotonic_time(millisecond),
+    maps:fold(fun readopt/3, {Records, Roster}, maps:filter(fun(_, {Due, _}) -> Due =< Now end, Shed));
+handle({trimmed, Module}, Records, _) ->
+    erase({trim, Module}),
+    Records;
+handle(audit, Records, #roster{tracing = Tracing, scout = Scout}) ->
+    Scout ! {audit, [Pid || monitor_cnode_vm:is_shared(Tracing), Pid <- watched()]},
+    Records;
+handle(_, Records, _) ->
+    Records.
+
+-spec traced(term(), tuple(), stamp(), [tuple()], roster()) -> result().
+traced(undefined, {_, Pid, spawned, Parent, Spawn} = Message, Stamp, Records, #roster{names = Names} = Roster) ->
+    {Signature, Name} = monitor_cnode_signature:of_spawn(Spawn),
+    case select(Signature, Name, Roster) of
+        unselected when Names =/= [], Name =:= [] ->
+            put(Pid, {young, [{Message, Stamp}]}),
+            erlang:send_after(?YOUTH_MS, self(), {grown, Pid}),
+            Records;
+        unselected ->
+            dismiss(Pid, [{Message, Stamp}], Records, Roster);
+        Selected ->
+            watch_newborn(Pid, Parent, {Signature, Name}, Selected, Stamp, {Records, Roster})
+    end;
+traced({young, Held}, Message, Stamp, Records, Roster) ->
+    young(element(2, Message), Message, [{Message, Stamp} | Held], Records, Roster);
+traced(Head, {_, Pid, exit, Reason}, Stamp, Records, Roster) when is_integer(Head) ->
+    {add({Head + ?EXIT, Reason}, Stamp, Records, Roster), release(Pid, Head, Stamp, Roster)};
+traced({muted, Head}, {_, Pid, exit, _}, Stamp, Records, Roster) ->
+    {add({Head + ?FORGET}, Stamp, Records, Roster), release(Pid, Head, Stamp, Roster)};
+traced(Head, Message, Stamp, Records, Roster) when is_integer(Head) ->
+    add(record(Head, Message, Roster), Stamp, Records, Roster);
+traced(_, _, Stamp, Records, Roster) ->
+    add({?SKIP}, Stamp, Records, Roster).
+
+-spec record(head(), tuple(), roster()) -> tuple().
+record(Head, {_, _, 'receive', timeout}, _) ->
+    {Head + ?TIMEOUT};
+record(Head, {_, _, 'receive', Message}, _) ->
+    {Head + ?RECV, Message};
+record(Head, {_, _, 'receive', timeout, sent}, _) ->
+    {Head + ?RECV, timeout};
+record(Head, {_, _, Send, Message, To}, _) when Send =:= send; Send =:= send_to_non_existing_process ->
+    {Head + ?SEND, To, Message};
+record(Head, {_, _, call, {Module, _, _}, Made}, _) when
+    is_integer(element(1, Made)),
+    Module =:= gen_server orelse Module =:= gen orelse Module =:= gen_statem orelse Module =:= gen_server2
+        orelse Module =:= element(1, ?TAKEN_HOOK)
+->
+    setelement(1, Made, Head + element(1, Made));
+record(Head, {_, _, call, {Module, Name, _} = Function, Args}, #roster{functions = Functions, scout = Scout}) when is_list(Args) ->
+    case is_map_key(Function, Functions) of
+        true -> {Head + ?CALLS, Module, Name, Args};
+        false -> _ = put({trim, Module}, asked) =:= undefined andalso (Scout ! {trim, Module}), {?SKIP}
+    end;
+record(Head, {_, _, spawn, Child, Spawn}, _) ->
+    {{Module, Function, Args}, _} = monitor_cnode_signature:of_spawn(Spawn),
+    {Head + ?FORK, Child, Module, Function, Args};
+record(_, _, _) ->
+    {?SKIP}.
+
+-spec select(monitor_cnode_signature:signature(), atom() | [], roster()) -> {[atom()], boolean()} | unselected.
+select({Module, Function, Args}, Name, #roster{selection = Selection}) ->
+    monitor_cnode_selection:flags(Selection, {Module, Function, monitor_cnode_signature:arity(Args)}, Name).
+
+-spec young(pid(), tuple(), [{tuple(), stamp()}], [tuple()], roster()) -> result().
+young(Pid, Message, Held, Records, #roster{names = Names} = Roster) ->
+    case element(3, Message) =:= register andalso lists:member(element(4, Message), Names) of
+        true ->
+            [{{_, _, spawned, Parent, Spawn}, Stamp} | Later] = lists:reverse(Held),
+            {Signature, _} = monitor_cnode_signature:of_spawn(Spawn),
+            Name = element(4, Message),
+            erase(Pid),
+            {Started, Next} = watch_newborn(Pid, Parent, {Signature, Name}, select(Signature, Name, Roster), Stamp, {Records, Roster}),
+            {lists:foldl(fun({Event, At}, Acc) -> traced(get(Pid), Event, At, Acc, Next) end, Started, Later), Next};
+        false when element(3, Message) =:= exit; length(Held) > ?MOST_YOUNG_MESSAGES ->
+            dismiss(Pid, Held, Records, Roster);
+        false ->
+            put(Pid, {young, Held}),
+            Records
+    end.
+
+-spec dismiss(pid(), [{tuple(), stamp()}], [tuple()], roster()) -> [tuple()].
+dismiss(Pid, Held, Records, #roster{tracing = Tracing} = Roster) ->
+    erase(Pid),
+    monitor_cnode_vm:disable(Tracing, Pid, [all]),
+    lists:foldr(fun({_, Stamp}, Acc) -> add({?SKIP}, Stamp, Acc, Roster) end, Records, Held).
+
+-spec watch_newborn(pid(), pid(), {monitor_cnode_signature:signature(), atom() | []}, {[atom()], boolean()}, stamp(),
+                    {[tuple()], roster()}) -> {[tuple()], roster()}.
+watch_newborn(Pid, Parent, {{Module, Function, Args}, Name}, {Flags, Takes}, Stamp, {Records, Roster}) ->
+    #roster{tracing = Tracing, selection = Selection} = Roster,
+    case allocate(Pid, Stamp, Roster) of
+        full ->
+            {[{?LOSS, capacity} | dismiss(Pid, [{{}, Stamp}], Records, Roster)], Roster};
+        {Head, Next} ->
+            Spare = monitor_cnode_selection:newborn_flags(Selection) -- Flags,
+            _ = Spare =:= [] orelse monitor_cnode_vm:disable(Tracing, Pid, Spare),
+            {add({Head + ?INIT, Pid, Takes, Parent, Module, Function, Args, Name}, Stamp, Records, Next), Next}
+    end.
+
+%% The C node sorts by stamp, so a head is reused only by a process that starts after its last one's exit.
+-spec allocate(pid(), stamp(), roster()) -> {head(), roster()} | full.
+allocate(Pid, Stamp, #roster{free = Free, next_head = Fresh, most_heads = Most} = Roster) ->
+    case Free of
+        [{Head, Freed} | Rest] when Stamp =:= none; Freed =:= none; element(2, Freed) < element(2, Stamp) ->
+            put(Pid, Head),
+            {Head, Roster#roster{free = Rest, changed = true}};
+        _ when Fresh < Most; Free =/= [] ->
+            put(Pid, Fresh),
+            {Fresh, Roster#roster{next_head = Fresh + ?KINDS, changed = true}};
+        [] ->
+            full
+    end.
+
+-spec release(pid(), head(), stamp(), roster()) -> roster().
+release(Pid, Head, Stamp, #roster{free = Free, shed = Shed} = Roster) ->
+    erase(Pid),
+    Roster#roster{free = [{Head, Stamp} | Free], shed = maps:remove(Pid, Shed)}.
+
+-spec adopt({pid(), mfa(), atom() | []}, {[tuple()], roster()}) -> {[tuple()], roster()}.
+adopt({Pid, _, Name} = Found, {Records, #roster{shed = Shed} = Roster} = Unchanged) ->
+    case get(Pid) of
+        {young, Held} -> adopt(Found, {dismiss(Pid, Held, Records, Roster), Roster});
+        Known when Known =:= undefined; Name =/= [], not is_map_key(Pid, Shed) -> trace_running(Found, Known, Unchanged);
+        _ -> Unchanged
+    end.
+
+%% A process that is known already has taken a name that is selected.
+-spec trace_running({pid(), mfa(), atom() | []}, term(), {[tuple()], roster()}) -> {[tuple()], roster()}.
+trace_running({Pid, {Module, Function, Arity} = Signature, Name}, Known, {Records, #roster{tracing = Tracing} = Roster}) ->
+    {Flags, Takes} = select(Signature, Name, Roster),
+    Outcome = monitor_cnode_vm:enable(Tracing, Pid, Flags),
+    Allocated = case Known of
+        _ when Outcome =:= gone -> gone;
+        undefined -> allocate(Pid, none, Roster);
+        {muted, Old} -> put(Pid, Old), {Old, Roster};
+        Old -> {Old, Roster}
+    end,
+    case Allocated of
+        gone ->
+            {Records, Roster};
+        full ->
+            {[{?LOSS, capacity} | dismiss(Pid, [], Records, Roster)], Roster};
+        {Head, Next} when Outcome =:= ok ->
+            {add_now({Head + ?FOUND, Pid, Takes, [], Module, Function, Arity, Name}, Records, Next), Next};
+        {Head, Next} ->
+            put(Pid, {muted, Head}),
+            Found = add_now({Head + ?FOUND, Pid, Takes, [], Module, Function, Arity, Name}, Records, Next),
+            {[{Head + ?GAP, conflict} | Found], postpone(Pid, Flags, ?FIRST_BACKOFF_MS, Next)}
+    end.
+
+-spec mute(pid(), head(), roster()) -> ok.
+mute(Pid, Head, #roster{tracing = Tracing}) ->
+    put(Pid, {muted, Head}),
+    monitor_cnode_vm:disable(Tracing, Pid, [send, 'receive', call]).
+
+%% Stops tracing the processes with these heads, for longer each time that it has to.
+-spec shed([head()], atom(), [tuple()], roster()) -> {[tuple()], roster()}.
+shed([], _, Records, Roster) ->
+    {Records, Roster};
+shed(Heads, Reason, Records, #roster{tracing = Tracing, backoff = {Last, Since}} = Roster) ->
+    Now = erlang:monotonic_time(millisecond),
+    Wait = if
+        Last =:= 0; Now - Since > 2 * ?LONGEST_BACKOFF_MS -> ?FIRST_BACKOFF_MS;
+        Now - Since >= Last -> min(2 * Last, ?LONGEST_BACKOFF_MS);
+        true -> Last
+    end,
+    Wanted = maps:from_keys(Heads, []),
+    Shed = fun({Pid, Head}, {Acc, Current}) ->
+        Flags = monitor_cnode_vm:info(Tracing, Pid, flags),
+        mute(Pid, Head, Current),
+        {[{Head + ?GAP, Reason} | Acc], case Flags of [_ | _] -> postpone(Pid, Flags, Wait, Current); _ -> Current end}
+    end,
+    lists:foldl(Shed, {Records, Roster#roster{backoff = {Wait, Now}}}, [Entry || {_, Head} = Entry <- get(), is_map_key(Head, Wanted)]).
+
+-spec postpone(pid(), [atom()], non_neg_integer(), roster()) -> roster().
+postpone(Pid, Flags, Wait, #roster{shed = Shed} = Roster) ->
+    Roster#roster{shed = Shed#{Pid => {erlang:monotonic_time(millisecond) + Wait, Flags}}}.
+
+-spec readopt(pid(), {integer(), [atom()]}, {[tuple()], roster()}) -> {[tuple()], roster()}.
+readopt(Pid, {_, Flags}, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
+    {muted, Head} = get(Pid),
+    case monitor_cnode_vm:enable(Tracing, Pid, Flags) of
+        ok ->
+            put(Pid, Head),
+            {add_now({Head + ?REJOIN}, Records, Roster), Roster#roster{shed = maps:remove(Pid, Shed), changed = true}};
+        gone ->
+            {add_now({Head + ?FORGET}, Records, Roster), release(Pid, Head, none, Roster)};
+        {taken, _} ->
+            {Records, Roster}
+    end.
+
+-spec watched() -> [pid()].
+watched() -> [Pid || {Pid, Head} <- get(), is_pid(Pid), is_integer(Head)].
+
+%% Where tracing is shared, the scout keeps a list of the watched processes while they are few.
+-spec announce(roster()) -> roster().
+announce(#roster{changed = true, next_head = Heads, scout = Scout} = Roster) when Heads =< ?MOST_ANNOUNCED * ?KINDS ->
+    _ = monitor_cnode_vm:is_shared(Roster#roster.tracing) andalso (Scout ! {watched, watched()}),
+    Roster#roster{changed = false};
+announce(Roster) ->
+    Roster.

@@ -1,0 +1,169 @@
+%% Does the looking around that the tracer has no time for: it finds the processes that already run, waits
+%% for idle moments, stamps ticks and checks that our trace flags are still set. It runs at normal priority.
+-module(monitor_cnode_scout).
+
+-export([start_link/5]).
+-export([init/1]).
+
+-include("monitor_cnode.hrl").
+
+-record(scout, {
+    keeper :: pid(),
+    tracer :: pid(),
+    tracing :: monitor_cnode_vm:tracing(),
+    selection :: monitor_cnode_selection:selection(),
+    patterns :: monitor_cnode_patterns:patterns(),
+    ordered :: boolean(),
+    seen = [] :: [pid()],
+    named = #{} :: #{atom() => pid() | port() | undefined},
+    watched = [] :: [pid()],
+    narrowing = false :: boolean()
+}).
+
+-define(ADOPTED_AT_ONCE, 500).
+-define(NAME_POLL_MS, 20).
+-define(NARROW_AFTER_MS, 10).
+-define(SHORTEST_ROUND_MS, 1000).
+%% A round of the node takes at most this share of one scheduler's time.
+-define(ROUND_TO_REST, 100).
+-define(MOST_SIGNATURES, 2000).
+-define(PROBE_ATTEMPTS, 20).
+
+%% It begins when it is sent start.
+-spec start_link(pid(), monitor_cnode_vm:tracing(), monitor_cnode_selection:selection(), monitor_cnode_patterns:patterns(),
+                 monitor_cnode_keeper:plan()) -> pid().
+start_link(Tracer, Tracing, Selection, Patterns, #{ordered := Ordered}) ->
+    spawn_link(?MODULE, init, [#scout{keeper = self(), tracer = Tracer, tracing = Tracing, selection = Selection,
+                                      patterns = Patterns, ordered = Ordered}]).
+
+-spec init(#scout{}) -> no_return().
+init(#scout{keeper = Keeper, tracer = Tracer} = Scout) ->
+    receive start -> ok end,
+    Named = poll_names(Scout),
+    {Census, Scanned} = scan(Named),
+    Keeper ! {Tracer, census, lists:sublist(maps:to_list(Census), ?MOST_SIGNATURES)},
+    Tracer ! ready,
+    erlang:send_after(?SHORTEST_ROUND_MS, self(), round),
+    loop(Scanned).
+
+-spec loop(#scout{}) -> no_return().
+loop(Scout) ->
+    receive Message -> loop(handle(Message, Scout)) end.
+
+-spec handle(term(), #scout{}) -> #scout{}.
+handle({tick, Token}, #scout{tracer = Tracer, ordered = Ordered, watched = Watched} = Scout) ->
+    Stamp = case Ordered of true -> monitor_cnode_roster:stamp(); false -> none end,
+    Delivery = erlang:trace_delivered(all),
+    receive {trace_delivered, all, Delivery} -> ok end,
+    %% Silence must not pass for a missed deadline.
+    audit(Watched, Scout),
+    Tracer ! {tick, Token, Stamp},
+    Scout;
+handle({probe, Pids}, #scout{keeper = Keeper, tracer = Tracer} = Scout) ->
+    lists:foreach(fun(Pid) -> probe(Pid, Tracer, 1 + ?PROBE_ATTEMPTS div length(Pids)) end, Pids),
+    Keeper ! {Tracer, probed},
+    Scout;
+handle(poll_names, Scout) ->
+    poll_names(Scout);
+handle(round, #scout{tracer = Tracer, tracing = Tracing, patterns = Patterns} = Scout) ->
+    {Microseconds, {_, Scanned}} = timer:tc(fun() -> monitor_cnode_patterns:trim(Patterns, erlang:loaded()), scan(Scout) end),
+    _ = monitor_cnode_vm:is_shared(Tracing) andalso (Tracer ! audit),
+    erlang:send_after(max(?SHORTEST_ROUND_MS, Microseconds * ?ROUND_TO_REST div 1000), self(), round),
+    Scanned;
+handle({audit, Pids}, Scout) ->
+    audit(Pids, Scout),
+    Scout;
+handle({trim, Module}, #scout{tracer = Tracer, patterns = Patterns} = Scout) ->
+    monitor_cnode_patterns:trim(Patterns, [Module]),
+    Tracer ! {trimmed, Module},
+    Scout;
+handle({watched, Pids}, #scout{narrowing = Narrowing} = Scout) ->
+    _ = Narrowing orelse erlang:send_after(?NARROW_AFTER_MS, self(), narrow),
+    Scout#scout{watched = Pids, narrowing = true};
+handle(narrow, #scout{patterns = Patterns, watched = Watched} = Scout) ->
+    monitor_cnode_patterns:narrow(Patterns, Watched),
+    Scout#scout{narrowing = false}.
+
+-spec audit([pid()], #scout{}) -> ok.
+audit(Pids, #scout{tracing = Tracing}) ->
+    %% A process that is exiting has lost its flags for a good reason.
+    case lists:all(fun(Pid) -> monitor_cnode_vm:is_ours(Tracing, Pid) orelse not is_process_alive(Pid) end, Pids) of
+        true -> ok;
+        false -> exit(cleared)
+    end.
+
+%% Later rounds look only at new processes. They find those whose start told us nothing: a fun that has
+%% since entered a selected function, or the child of a process that another tool traces.
+-spec scan(#scout{}) -> {#{mfa() => pos_integer()}, #scout{}}.
+scan(#scout{seen = Seen} = Scout) ->
+    All = lists:sort(processes()),
+    Census = scan(ordsets:subtract(All, Seen), [], 0, #{}, Scout),
+    {Census, Scout#scout{seen = All}}.
+
+-spec scan([pid()], [tuple()], non_neg_integer(), #{mfa() => pos_integer()}, #scout{}) -> #{mfa() => pos_integer()}.
+scan([], Found, _, Census, #scout{tracer = Tracer}) ->
+    _ = Found =:= [] orelse (Tracer ! {adopt, Found}),
+    Census;
+scan(Pids, Found, ?ADOPTED_AT_ONCE, Census, Scout) ->
+    scan(Pids, [], 0, scan([], Found, 0, Census, Scout), Scout);
+scan([Pid | Pids], Found, Count, Census, #scout{selection = Selection} = Scout) ->
+    case [Signature || not is_own(Pid, Scout), Signature <- monitor_cnode_signature:of_running(Pid)] of
+        [] ->
+            scan(Pids, Found, Count, Census, Scout);
+        [Best | _] = Signatures ->
+            Counted = Census#{Best => maps:get(Best, Census, 0) + 1},
+            case [Signature || Signature <- Signatures, monitor_cnode_selection:flags(Selection, Signature, []) =/= unselected] of
+                [] -> scan(Pids, Found, Count, Counted, Scout);
+                [Selected | _] -> scan(Pids, [{Pid, Selected, []} | Found], Count + 1, Counted, Scout)
+            end
+    end.
+
+-spec is_own(pid(), #scout{}) -> boolean().
+is_own(Pid, #scout{keeper = Keeper, tracer = Tracer}) -> Pid =:= self() orelse Pid =:= Keeper orelse Pid =:= Tracer.
+
+%% A new process shows its name in its trace; this is for one that has run for a while before it registers.
+-spec poll_names(#scout{}) -> #scout{}.
+poll_names(#scout{tracer = Tracer, selection = Selection, named = Before} = Scout) ->
+    Named = maps:from_list([{Name, whereis(Name)} || Name <- monitor_cnode_selection:names(Selection)]),
+    _ = [Tracer ! {adopt, [{Pid, Signature, Name}]}
+         || {Name, Pid} <- maps:to_list(Named), is_pid(Pid), maps:get(Name, Before, undefined) =/= Pid,
+            Signature <- lists:sublist(monitor_cnode_signature:of_running(Pid), 1)],
+    _ = map_size(Named) =:= 0 orelse erlang:send_after(?NAME_POLL_MS, self(), poll_names),
+    Scout#scout{named = Named}.
+
+%% A process counts as waiting only once the VM has delivered all of its trace messages. So if none of its
+%% events falls between the two marks, it was idle at just that point of its trace.
+-spec probe(pid(), pid(), non_neg_integer()) -> ok.
+probe(_, _, 0) ->
+    ok;
+probe(Pid, Tracer, Attempts) ->
+    Idle = process_info(Pid, status) =:= {status, waiting} andalso begin
+        Tracer ! {mark, ?PROBE, Pid},
+        is_idle(process_info(Pid, [status, current_stacktrace]))
+    end,
+    case Idle of
+        true -> Tracer ! {mark, ?IDLE, Pid}, ok;
+        false -> erlang:yield(), probe(Pid, Tracer, Attempts - 1)
+    end.
+
+-spec is_idle([tuple()] | undefined) -> boolean().
+is_idle([{status, waiting}, {current_stacktrace, Stack}]) ->
+    Functions = [{Module, Function} || {Module, Function, _, _} <- Stack],
+    not lists:any(fun is_call_or_sleep/1, lists:sublist(Functions, 1)) andalso not lists:any(fun is_in_callback/1, Functions);
+is_idle(_) ->
+    false.
+
+-spec is_call_or_sleep({module(), atom()}) -> boolean().
+is_call_or_sleep({proc_lib, Function}) ->
+    lists:member(Function, [sync_start, sync_start_link, sync_start_monitor, stop, await_DOWN]);
+is_call_or_sleep({Module, _}) ->
+    lists:member(Module, [gen, timer, io, file, code_server, erl_prim_loader, erpc, rpc, erts_internal, prim_inet,
+                          socket, 'Elixir.Process', 'Elixir.Task']).
+
+-spec is_in_callback({module(), atom()}) -> boolean().
+is_in_callback({gen_server, Function}) ->
+    lists:member(Function, [init_it, try_dispatch, try_handle_call, try_handle_cast, try_handle_info, try_handle_continue, try_terminate]);
+is_in_callback({gen_statem, Function}) ->
+    lists:member(Function, [init_it, loop_state_callback]);
+is_in_callback(_) ->
+    false.

@@ -1,0 +1,65 @@
+%% Which processes the properties select, as far as a signature or a name tells, and with which trace flags.
+%% Patterns on the arguments are the C node's business.
+-module(monitor_cnode_selection).
+
+-export([new/1, flags/3, newborn_flags/1, names/1, uses_transform/1, is_current/1]).
+-export_type([selection/0]).
+
+-include("monitor_cnode.hrl").
+
+-record(selection, {
+    classes :: #{mfa() | {atom(), arity()} | atom() => [atom()]},
+    all_flags :: [atom()],
+    transformed :: #{module() => boolean()}
+}).
+
+-opaque selection() :: #selection{}.
+
+-spec new(monitor_cnode_keeper:plan()) -> selection().
+new(#{classes := Classes, flags := Flags, ordered := Ordered}) ->
+    Receiving = [Module || {{Module, _, _}, Needed} <- maps:to_list(Classes), lists:member('receive', Needed)],
+    %% Whether a module has the transform must be known before its first process starts.
+    lists:foreach(fun code:ensure_loaded/1, Receiving),
+    Others = [Module || lists:member('receive', Flags), Module <- erlang:loaded(), has_transform(Module)],
+    Transformed = maps:from_list([{Module, has_transform(Module)} || Module <- Receiving ++ Others]),
+    Extra = [call || Others =/= []] ++ [strict_monotonic_timestamp || Ordered],
+    #selection{classes = Classes, all_flags = lists:usort([procs, arity | Flags ++ Extra]), transformed = Transformed}.
+
+-spec has_transform(module()) -> boolean().
+has_transform(Module) -> erlang:function_exported(Module, ?TRANSFORM_MARKER, 0).
+
+%% A new process is traced for everything until its signature is known.
+-spec newborn_flags(selection()) -> [atom()].
+newborn_flags(#selection{all_flags = Flags}) -> Flags.
+
+%% The flags of a selected process, and whether its receives report what they take.
+-spec flags(selection(), mfa(), atom() | []) -> {[atom()], boolean()} | unselected.
+flags(#selection{classes = Classes, all_flags = All, transformed = Transformed}, {Module, Function, Arity} = Signature, Name) ->
+    case [map_get(Key, Classes) || Key <- [Signature, {Function, Arity}, Name], is_map_key(Key, Classes)] of
+        [] ->
+            unselected;
+        Matches ->
+            Needed = lists:append(Matches),
+            %% A behaviour receives in OTP's code, which has no transform.
+            Takes = maps:get(Module, Transformed, false) andalso {Function, Arity} =/= {init, 1}
+                andalso lists:member('receive', Needed),
+            IsNeeded = fun
+                ('receive') when Takes -> false;
+                (call) when Takes -> true;
+                (Flag) when Flag =:= send; Flag =:= 'receive'; Flag =:= call -> lists:member(Flag, Needed);
+                (_) -> true
+            end,
+            {lists:filter(IsNeeded, All), Takes}
+    end.
+
+-spec names(selection()) -> [atom()].
+names(#selection{classes = Classes}) -> [Name || Name <- maps:keys(Classes), is_atom(Name)].
+
+-spec uses_transform(selection()) -> [module()].
+uses_transform(#selection{transformed = Transformed}) -> [Module || {Module, true} <- maps:to_list(Transformed)].
+
+%% False once a module has gained or lost the transform.
+-spec is_current(selection()) -> boolean().
+is_current(#selection{transformed = Transformed}) ->
+    lists:all(fun({Module, Had}) -> has_transform(Module) =:= Had orelse not erlang:module_loaded(Module) end,
+              maps:to_list(Transformed)).

@@ -1,0 +1,111 @@
+%% The process that receives trace messages. It does as little as it can, and never waits for anything but
+%% its mailbox: each message becomes a record, and records go to the keeper in batches.
+-module(monitor_cnode_tracer).
+
+-export([start_link/2]).
+-export([init/2]).
+
+-include("monitor_cnode.hrl").
+
+-record(tracer, {
+    keeper :: pid(),
+    pressure :: atomics:atomics_ref(),
+    roster :: monitor_cnode_roster:roster(),
+    encoder :: monitor_cnode_batch:encoder(),
+    heavy_bytes :: pos_integer(),
+    heap_words = 0 :: non_neg_integer()
+}).
+
+-define(BATCH, 512).
+-define(HEAP_WORDS, 100000).
+-define(ASLEEP_AFTER_MS, 50).
+
+%% It begins when it is sent {start, Roster}. The keeper sets Pressure to ask it to shed load.
+-spec start_link(monitor_cnode_keeper:plan(), atomics:atomics_ref()) -> pid().
+start_link(Plan, Pressure) ->
+    Options = [link, {priority, high}, {message_queue_data, off_heap}, {min_heap_size, ?HEAP_WORDS}],
+    spawn_opt(?MODULE, init, [self(), {Plan, Pressure}], Options).
+
+-spec init(pid(), {monitor_cnode_keeper:plan(), atomics:atomics_ref()}) -> no_return().
+init(Keeper, {#{budget := Budget} = Plan, Pressure}) ->
+    Roster = receive {start, Given} -> Given end,
+    Encoder = monitor_cnode_batch:encoder(Plan),
+    loop([], 0, #tracer{keeper = Keeper, pressure = Pressure, roster = Roster, encoder = Encoder, heavy_bytes = Budget div 16}).
+
+-spec loop([tuple()], non_neg_integer(), #tracer{}) -> no_return().
+loop(Records, Count, Tracer) when Count >= ?BATCH ->
+    loop([], 0, flush(Records, Tracer));
+loop(Records, Count, Tracer) ->
+    receive
+        Message -> take(Message, Records, Count, Tracer)
+    after 0 ->
+        rest(flush(Records, Tracer))
+    end.
+
+%% Letting messages gather for a moment halves the cost of each.
+-spec rest(#tracer{}) -> no_return().
+rest(#tracer{keeper = Keeper} = Tracer) ->
+    receive after 1 -> ok end,
+    receive
+        Message -> take(Message, [], 0, Tracer)
+    after ?ASLEEP_AFTER_MS ->
+        Keeper ! {self(), asleep},
+        %% Dead records would keep the application's binaries alive.
+        _ = process_info(self(), binary) =:= {binary, []} orelse garbage_collect(),
+        receive
+            Message ->
+                Keeper ! {self(), awake},
+                take(Message, [], 0, Tracer)
+        end
+    end.
+
+%% The common cases are here, and all others in the roster, which keeps each watched process's head in this
+%% process's dictionary.
+-spec take(term(), [tuple()], non_neg_integer(), #tracer{}) -> no_return().
+take({trace, Pid, 'receive', Received} = Message, Records, Count, Tracer) when Received =/= timeout ->
+    case get(Pid) of
+        Head when is_integer(Head) -> loop([{Head + ?RECV, Received} | Records], Count + 1, Tracer);
+        _ -> take_rare(Message, Records, Count, Tracer)
+    end;
+take({trace, Pid, send, Sent, To} = Message, Records, Count, Tracer) ->
+    case get(Pid) of
+        Head when is_integer(Head) -> loop([{Head + ?SEND, To, Sent} | Records], Count + 1, Tracer);
+        _ -> take_rare(Message, Records, Count, Tracer)
+    end;
+take(Message, Records, Count, Tracer) ->
+    take_rare(Message, Records, Count, Tracer).
+
+-spec take_rare(term(), [tuple()], non_neg_integer(), #tracer{}) -> no_return().
+take_rare(Message, Records, Count, #tracer{roster = Roster} = Tracer) ->
+    case monitor_cnode_roster:handle(Message, Records, Roster) of
+        {More, Changed} -> loop(More, Count + 1, Tracer#tracer{roster = Changed});
+        More -> loop(More, Count + 1, Tracer)
+    end.
+
+-spec flush([tuple()], #tracer{}) -> #tracer{}.
+flush([], Tracer) ->
+    Tracer;
+flush(Records, #tracer{keeper = Keeper, encoder = Encoder, roster = Roster} = Tracer) ->
+    {Reason, Noisy} = noisy(Records, Tracer),
+    {All, Shed} = monitor_cnode_roster:shed(Noisy, Reason, Records, Roster),
+    {Batch, Next} = monitor_cnode_batch:encode(All, Encoder),
+    Keeper ! {self(), batch, Batch},
+    _ = Reason =:= oversized andalso Noisy =/= [] andalso garbage_collect(),
+    Tracer#tracer{encoder = Next, roster = monitor_cnode_roster:announce(Shed), heap_words = heap_words()}.
+
+%% A few huge messages can use up the budget between two looks of the keeper, so the first one is enough.
+-spec noisy([tuple()], #tracer{}) -> {atom(), [non_neg_integer()]}.
+noisy(Records, #tracer{pressure = Pressure, heavy_bytes = Heavy, heap_words = Before}) ->
+    case atomics:exchange(Pressure, 1, 0) of
+        1 -> {overload, monitor_cnode_batch:heaviest(Records, half)};
+        0 ->
+            case (heap_words() - Before) * erlang:system_info(wordsize) > Heavy of
+                true -> {oversized, monitor_cnode_batch:heaviest(Records, Heavy)};
+                false -> {none, []}
+            end
+    end.
+
+-spec heap_words() -> non_neg_integer().
+heap_words() ->
+    {total_heap_size, Words} = process_info(self(), total_heap_size),
+    Words.
