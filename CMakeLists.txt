@@ -36,6 +36,7 @@ function(add_folder_library name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+include(cmake/erlang.cmake)
 add_subdirectory(monitor)
 add_subdirectory(cnode)
 

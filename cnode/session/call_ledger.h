@@ -1,0 +1,60 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <optional>
+#include <string>
+
+#include "monitor/event/event.h"
+
+namespace mcn {
+
+// Remembers calls by their tag. A reply through gen:reply/2 names its client and needs none of this; one that
+// a server writes out as a send, or leaves to another process, is known for a reply only by its tag.
+class CallLedger {
+ public:
+  struct Call {
+    Slot slot = 0;
+    uint64_t server = 0;  // tells a reused slot from the server's
+    std::string client;
+  };
+
+  void open(Bytes call_tag, Call call);
+  // Moves the call to those that were answered. Null if it is neither open nor answered of late.
+  const Call* answer(Bytes call_tag);
+
+  // A reply from elsewhere can overtake the event of its call.
+  void keep_early_reply(Bytes call_tag, Bytes fields);
+  std::optional<std::string> take_early_reply(Bytes call_tag);
+
+ private:
+  // Forgets its oldest entries once it has between `kHalf` and twice as many.
+  template <typename Value, size_t kHalf>
+  class Recent {
+   public:
+    Value& insert(size_t key, Value value) {
+      if (newer_.size() >= kHalf) {
+        std::swap(older_, newer_);
+        newer_.erase(newer_.begin(), newer_.end());
+      }
+      return newer_.insert_or_assign(key, std::move(value)).first->second;
+    }
+    std::optional<Value> take(size_t key) {
+      for (auto* half : {&newer_, &older_}) {
+        if (half->empty()) continue;
+        if (auto entry = half->extract(key)) return std::move(entry.mapped());
+      }
+      return std::nullopt;
+    }
+
+   private:
+    absl::flat_hash_map<size_t, Value> newer_;
+    absl::flat_hash_map<size_t, Value> older_;
+  };
+
+  Recent<Call, 500'000> open_;
+  Recent<Call, 8192> answered_;
+  Recent<std::string, 8192> early_;
+};
+
+}  // namespace mcn

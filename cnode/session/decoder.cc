@@ -1,0 +1,252 @@
+#include "cnode/session/decoder.h"
+
+#include "monitor/term/compare.h"
+
+namespace mcn {
+namespace {
+
+// A pid ends in its number, its serial and its node's creation.
+constexpr size_t kNumberFromEnd = 12;
+
+Bytes take_bytes(const char*& at) {
+  const char* start = std::exchange(at, skip(at));
+  return {start, static_cast<size_t>(at - start)};
+}
+
+// I/O, code loading and our own verdicts are not events.
+bool is_noise(const char* message) {
+  if (load8(message) == tag::kMap)
+    return map_find(read(message), Term::atom("source")).is_atom("monitor_cnode");
+  const bool tagged =
+      load8(message) == tag::kSmallTuple && load8(message + 1) >= 2 && load8(message + 2) == tag::kAtom;
+  if (!tagged || load8(message + 3) < 8) return false;
+  const size_t arity = load8(message + 1);
+  const Term label = read(message + 2);
+  return (arity == 4 && label.is_atom("io_request")) || (arity == 2 && label.is_atom("code_server")) ||
+         (arity == 3 && (label.is_atom("io_reply") || label.is_atom("code_call")));
+}
+
+}  // namespace
+
+Decoder::Decoder(Checker& checker, bool pairs_calls)
+    : checker_(checker),
+      pairs_calls_(pairs_calls),
+      sequencer_([this](const Record& record, bool late) { take(record, late); }) {}
+
+bool Decoder::take_batch(Bytes batch) {
+  const bool whole = split_batch(batch, records_);
+  for (const Record& record : records_) {
+    if (record.slot >= processes_.size()) continue;
+    __builtin_prefetch(&processes_[record.slot]);
+    checker_.engine().prefetch(record.slot);
+  }
+  for (const Record& record : records_) {
+    if (record.kind == RecordKind::kReset) {
+      const Term reason = read(record.fields.data());
+      reset(broken_ || !reason.is(Kind::kAtom) ? "" : reason.bytes());
+    } else if (broken_) {
+      continue;
+    } else if (record.order == 0 && !sequencer_.holding()) {
+      take(record, false);
+    } else {
+      sequencer_.push(record);
+    }
+    if (record.kind == RecordKind::kTick) hooks_.tick_arrived();
+  }
+  if (whole || broken_) return true;
+  reset("undecodable");
+  broken_ = true;
+  return false;
+}
+
+void Decoder::reset(Bytes reason) {
+  emit_reason(EventKind::kReset, 0, reason);
+  sequencer_.restart();
+  calls_ = {};
+  processes_.clear();
+  epoch_ = event_.time;
+  broken_ = false;
+  hooks_.reset();
+}
+
+void Decoder::report_loss(Bytes reason) { emit_reason(EventKind::kLoss, 0, reason); }
+
+Term Decoder::pid(Slot slot) {
+  if (slot >= processes_.size() || !processes_[slot].known) return Term::nil();
+  std::memcpy(pid_.data() + pid_.size() - kNumberFromEnd, processes_[slot].number.data(),
+              sizeof(Process::number));
+  return Term::view(Kind::kPid, pid_.data(), pid_.size());
+}
+
+void Decoder::emit(EventKind kind, Slot slot, Bytes fields) {
+  event_.kind = kind;
+  event_.slot = slot;
+  event_.subject = has_subject(kind) ? pid(slot) : Term::nil();
+  event_.wire = fields;
+  if (kind == EventKind::kRecv) {
+    event_.fields[0] = read(fields.data());
+  } else if (kind == EventKind::kSend) {
+    event_.fields[0] = read(fields.data());
+    event_.fields[1] = read(skip(fields.data()));
+  } else if (!read_fields(event_)) {
+    return report_loss("undecodable");
+  }
+  ++event_.number;
+  checker_.feed(event_);
+}
+
+void Decoder::emit_reason(EventKind kind, Slot slot, Bytes reason) {
+  Buffer field;
+  encode(field, reason.empty() ? Term::nil() : Term::atom(reason));
+  emit(kind, slot, field.view());
+}
+
+void Decoder::take(const Record& record, bool late) {
+  event_.time = std::max(event_.time, epoch_ + record.time);
+  if (!record.has_process()) return take_control(record);
+  const bool introduces = record.kind == RecordKind::kInit || record.kind == RecordKind::kFound;
+  if (introduces) introduce(record);
+  // An adopted process's first events can be stamped before the word that it was found.
+  if (record.slot >= processes_.size() || !processes_[record.slot].known) return;
+  Process& process = processes_[record.slot];
+  if (late && record.kind != RecordKind::kForget)
+    return lose(record.slot, "order", record.kind == RecordKind::kExit);
+  if (record.kind == RecordKind::kRecv) {
+    process.quiet = false;
+    if (!process.takes && !is_noise(record.fields.data())) emit(EventKind::kRecv, record.slot, record.fields);
+  } else if (record.kind == RecordKind::kSend) {
+    process.quiet = false;
+    if (!is_noise(skip(record.fields.data()))) emit(EventKind::kSend, record.slot, record.fields);
+    if (pairs_calls_) take_send(record, process);
+  } else if (!introduces) {
+    take_rare(record, process);
+  }
+}
+
+void Decoder::take_control(const Record& record) {
+  switch (record.kind) {
+    case RecordKind::kTick:
+      emit(EventKind::kTick, 0, {});
+      return hooks_.tick_passed(read(record.fields.data()).as_int());
+    case RecordKind::kReady:
+      emit(EventKind::kReady, 0, {});
+      return hooks_.ready();
+    case RecordKind::kLoss:
+      return emit(EventKind::kLoss, 0, record.fields);
+    case RecordKind::kDelegated:
+      return take_delegated(record.fields);
+    default:
+      return;
+  }
+}
+
+void Decoder::take_rare(const Record& record, Process& process) {
+  const bool was_quiet = std::exchange(process.quiet, record.kind == RecordKind::kProbe);
+  const auto as_event = [&](EventKind kind) { emit(kind, record.slot, record.fields); };
+  switch (record.kind) {
+    case RecordKind::kProbe:
+      return;
+    case RecordKind::kIdle:
+      if (was_quiet) as_event(EventKind::kIdle);
+      return;
+    case RecordKind::kTaken:
+      if (process.takes && !is_noise(record.fields.data())) as_event(EventKind::kRecv);
+      return;
+    case RecordKind::kExpired:
+    case RecordKind::kTimeout:
+      if (process.takes == (record.kind == RecordKind::kExpired)) as_event(EventKind::kTimeout);
+      return;
+    case RecordKind::kInfo:
+      if (!is_noise(record.fields.data())) as_event(EventKind::kInfo);
+      return;
+    case RecordKind::kCall:
+      return take_call(record);
+    case RecordKind::kReply:
+      process.replied = true;
+      if (const char* at = skip(skip(record.fields.data())); pairs_calls_) calls_.answer(take_bytes(at));
+      return as_event(EventKind::kReply);
+    case RecordKind::kRejoin:
+      return emit(EventKind::kFound, record.slot, signatures_[process.signature]);
+    case RecordKind::kOversized:
+    case RecordKind::kUndecodable:
+      return lose(record.slot, record.kind == RecordKind::kOversized ? "oversized" : "undecodable",
+                  record.lost_kind == RecordKind::kExit);
+    default:
+      as_event(static_cast<EventKind>(record.kind));
+      process.known = record.kind != RecordKind::kExit && record.kind != RecordKind::kForget;
+  }
+}
+
+void Decoder::introduce(const Record& record) {
+  const char* at = record.fields.data();
+  const Term pid = mcn::take(at);
+  const bool takes = mcn::take(at).is_atom("true");
+  Event event;
+  event.kind = EventKind::kInit;
+  event.wire = record.fields.substr(static_cast<size_t>(at - record.fields.data()));
+  if (!pid.is(Kind::kPid) || !read_fields(event)) return report_loss("undecodable");
+  scratch_.clear();
+  for (const Term field :
+       {Term::nil(), event.fields[1], event.fields[2], list_length(event.fields[3]), event.fields[4]}) {
+    encode(scratch_, field);
+  }
+  if (!signature_numbers_.contains(scratch_.view())) {
+    const auto number = static_cast<uint32_t>(signatures_.size());
+    signature_numbers_.emplace(signatures_.emplace_back(scratch_.view()), number);
+  }
+  if (record.slot >= processes_.size()) processes_.resize(record.slot + 1);
+  Process& process = processes_[record.slot];
+  process = {.signature = signature_numbers_[scratch_.view()], .known = true, .takes = takes};
+  pid_.assign(pid.data(), pid.size());
+  std::memcpy(process.number.data(), pid.data() + pid.size() - kNumberFromEnd, process.number.size());
+  emit(static_cast<EventKind>(record.kind), record.slot, event.wire);
+}
+
+// One event is lost, and tracing goes on.
+void Decoder::lose(Slot slot, Bytes reason, bool exited) {
+  emit_reason(EventKind::kGap, slot, reason);
+  exited ? emit(EventKind::kForget, slot, {})
+         : emit(EventKind::kFound, slot, signatures_[processes_[slot].signature]);
+  processes_[slot].known = !exited;
+  processes_[slot].quiet = processes_[slot].replied = false;
+}
+
+void Decoder::take_call(const Record& record) {
+  emit(EventKind::kCall, record.slot, record.fields);
+  if (!pairs_calls_) return;
+  const char* at = skip(record.fields.data());
+  const Bytes client = take_bytes(at);
+  const Bytes call_tag = take_bytes(at);
+  calls_.open(call_tag, {record.slot, number_of(record.slot), std::string(client)});
+  if (const std::optional<std::string> early = calls_.take_early_reply(call_tag)) take_delegated(*early);
+}
+
+void Decoder::take_send(const Record& record, Process& process) {
+  const Term message = read(skip(record.fields.data()));
+  if (!message.is_tuple(2)) return;
+  const Term label = message.element(0);
+  if ((!label.is(Kind::kRef) && !label.is_cons()) || std::exchange(process.replied, false)) return;
+  const char* at = message.data();
+  const Bytes call_tag = take_bytes(at);
+  const CallLedger::Call* call = calls_.answer(call_tag);
+  if (call == nullptr || call->server != number_of(record.slot)) return;
+  scratch_.clear();
+  for (const Bytes field : {Bytes(call->client), take_bytes(at), call_tag}) scratch_.append(field);
+  emit(EventKind::kReply, record.slot, scratch_.view());
+}
+
+void Decoder::take_delegated(Bytes fields) {
+  const char* at = fields.data();
+  const Bytes sender = take_bytes(at);
+  const Bytes reply = fields.substr(sender.size());
+  at = skip(skip(at));
+  const Bytes call_tag = take_bytes(at);
+  const CallLedger::Call* call = calls_.answer(call_tag);
+  if (call == nullptr) return calls_.keep_early_reply(call_tag, fields);
+  const Term server = pid(call->slot);
+  if (server.is(Kind::kPid) && call->server == number_of(call->slot) && server.bytes() != sender) {
+    emit(EventKind::kReply, call->slot, reply);
+  }
+}
+
+}  // namespace mcn

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cnode/session/call_ledger.h"
+#include "cnode/session/sequencer.h"
+#include "monitor/report/checker.h"
+
+namespace mcn {
+
+// Turns the shim's batches into events, in order, and feeds them to a checker.
+class Decoder {
+ public:
+  struct Hooks {
+    std::function<void()> tick_arrived = [] {};
+    // Everything that happened before this tick was asked for has been fed.
+    std::function<void(int64_t token)> tick_passed = [](int64_t) {};
+    std::function<void()> ready = [] {};
+    std::function<void()> reset = [] {};
+  };
+
+  // `pairs_calls`: some property watches replies.
+  Decoder(Checker& checker, bool pairs_calls);
+  Hooks& hooks() { return hooks_; }
+
+  // False if the batch is malformed. Then it and all that follows is ignored, up to the shim's next reset.
+  bool take_batch(Bytes batch);
+  // Everything is forgotten. With a reason, that is a gap.
+  void reset(Bytes reason = {});
+  void report_loss(Bytes reason);
+
+  bool holding() const { return sequencer_.holding(); }
+  Time time() const { return event_.time; }
+  // Valid until the next call. [] if the slot is not in use.
+  Term pid(Slot slot);
+
+ private:
+  struct Process {
+    std::array<char, 8> number = {};  // as in the encoding of its pid
+    uint32_t signature = 0;
+    bool known = false;
+    bool takes = false;    // its receives report what they take
+    bool quiet = false;    // no event since the last probe
+    bool replied = false;  // the send of its last reply is still to come
+  };
+
+  void take(const Record& record, bool late);
+  void take_control(const Record& record);
+  void take_rare(const Record& record, Process& process);
+  void introduce(const Record& record);
+  void lose(Slot slot, Bytes reason, bool exited);
+  void take_call(const Record& record);
+  void take_send(const Record& record, Process& process);
+  void take_delegated(Bytes fields);
+  void emit(EventKind kind, Slot slot, Bytes fields);
+  void emit_reason(EventKind kind, Slot slot, Bytes reason);
+  uint64_t number_of(Slot slot) const { return std::bit_cast<uint64_t>(processes_[slot].number); }
+
+  Checker& checker_;
+  bool pairs_calls_;
+  Hooks hooks_;
+  Sequencer sequencer_;
+  CallLedger calls_;
+  std::vector<Record> records_;
+  std::vector<Process> processes_;
+  std::string pid_;  // any local pid; they differ only in their number
+  std::deque<std::string> signatures_;
+  absl::flat_hash_map<Bytes, uint32_t> signature_numbers_;
+  Buffer scratch_;
+  Event event_;
+  Time epoch_ = 0;  // where the shim's clock started
+  bool broken_ = false;
+};
+
+}  // namespace mcn
