@@ -14,3 +14,9 @@ function(add_folder_tests name)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name} TIMEOUT 300)
   add_dependencies(tests ${name}_tests)
 endfunction()
+
+add_folder_tests(session session trace)
+
+find_package(benchmark REQUIRED)
+add_executable(engine_bench bench/engine_bench.cc)
+target_link_libraries(engine_bench PRIVATE session trace benchmark::benchmark)

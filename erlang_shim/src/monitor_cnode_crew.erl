@@ -3,7 +3,7 @@
 -module(monitor_cnode_crew).
 
 -export([start/1, stop/1, check/1, role/2, tracer/1, scout/1, press/1, transformed/1]).
--export([janitor/2]).
+-export([janitor/3]).
 -export_type([crew/0]).
 
 -record(crew, {
@@ -25,7 +25,7 @@ start(Plan) ->
     Tracer = monitor_cnode_tracer:start_link(Plan, Pressure),
     Tracing = monitor_cnode_vm:open(Tracer),
     Patterns = monitor_cnode_patterns:new(Tracing, Plan, monitor_cnode_selection:uses_transform(Selection) =/= []),
-    Janitor = spawn_opt(?MODULE, janitor, [self(), Patterns], [link, {priority, high}]),
+    Janitor = spawn_opt(?MODULE, janitor, [self(), Tracer, Patterns], [link, {priority, high}]),
     receive {Janitor, ready} -> ok end,
     Scout = monitor_cnode_scout:start_link(Tracer, Tracing, Selection, Patterns, Plan),
     Crew = #crew{tracer = Tracer, scout = Scout, janitor = Janitor, selection = Selection, patterns = Patterns, pressure = Pressure},
@@ -65,8 +65,8 @@ describe(Tracer) ->
 -spec stop(crew()) -> ok.
 stop(#crew{tracer = Tracer, scout = Scout, janitor = Janitor, patterns = Patterns}) ->
     kill(Scout),
-    kill(Tracer),
     monitor_cnode_patterns:remove(Patterns),
+    kill(Tracer),
     kill(Janitor).
 
 -spec kill(pid()) -> ok.
@@ -76,11 +76,12 @@ kill(Pid) ->
     exit(Pid, kill),
     receive {'DOWN', Monitor, process, Pid, _} -> ok end.
 
--spec janitor(pid(), monitor_cnode_patterns:patterns()) -> ok.
-janitor(Keeper, Patterns) ->
+-spec janitor(pid(), pid(), monitor_cnode_patterns:patterns()) -> ok.
+janitor(Keeper, Tracer, Patterns) ->
     process_flag(trap_exit, true),
     Keeper ! {self(), ready},
-    receive {'EXIT', Keeper, _} -> monitor_cnode_patterns:remove(Patterns) end.
+    receive {'EXIT', Keeper, _} -> monitor_cnode_patterns:remove(Patterns) end,
+    kill(Tracer).
 
 %% Whether everything that was traced until now was traced completely.
 -spec check(crew()) -> ok | cleared | reload.

@@ -58,8 +58,7 @@ init(Monitor, Plan) ->
     erlang:send_after(?ROUND_MS, self(), round),
     case monitor_cnode_crew:start(Plan) of
         {ok, Crew} ->
-            tell({transformed, monitor_cnode_crew:transformed(Crew)}, Keeper),
-            loop(Keeper#keeper{crew = Crew});
+            loop(tell({transformed, monitor_cnode_crew:transformed(Crew)}, Keeper#keeper{crew = Crew}));
         {error, Why} ->
             exit({refused, unicode:characters_to_binary(Why)})
     end.
@@ -93,18 +92,16 @@ handle(Message, #keeper{crew = Crew} = Keeper) ->
     end.
 
 -spec from_crew(tuple(), #keeper{}) -> #keeper{}.
-from_crew({_, batch, Batch}, #keeper{crew = Crew, outbox = Outbox} = Keeper) ->
+from_crew({_, batch, Batch}, #keeper{crew = Crew} = Keeper) ->
     %% A batch that was gathered while part of our tracing was gone could raise a false alarm.
     case monitor_cnode_crew:check(Crew) of
-        ok -> Keeper#keeper{outbox = monitor_cnode_outbox:push(Batch, Outbox)};
+        ok -> tell(Batch, Keeper);
         Reason -> pause(Reason, Keeper)
     end;
 from_crew({_, census, Census}, Keeper) ->
-    tell({census, Census}, Keeper),
-    Keeper;
+    tell({census, Census}, Keeper);
 from_crew({_, probed}, Keeper) ->
-    tell({probed}, Keeper),
-    Keeper;
+    tell({probed}, Keeper);
 from_crew({_, State}, Keeper) ->
     Keeper#keeper{awake = State =:= awake}.
 
@@ -112,8 +109,7 @@ from_crew({_, State}, Keeper) ->
 request({ack, Bytes}, #keeper{outbox = Outbox} = Keeper) ->
     Keeper#keeper{outbox = monitor_cnode_outbox:acknowledge(Bytes, Outbox)};
 request(ping, Keeper) ->
-    tell({pong}, Keeper),
-    Keeper;
+    tell({pong}, Keeper);
 request(stop, Keeper) ->
     stop(normal, Keeper);
 request({log, Text}, Keeper) ->
@@ -123,11 +119,10 @@ request({log, Text}, Keeper) ->
 request({notify, Name, Verdict}, Keeper) ->
     Pid = whereis(Name),
     case is_pid(Pid) andalso process_info(Pid, message_queue_len) of
-        {message_queue_len, Unread} when Unread < ?MOST_UNREAD_VERDICTS -> Pid ! Verdict, ok;
+        {message_queue_len, Unread} when Unread < ?MOST_UNREAD_VERDICTS -> Pid ! Verdict, Keeper;
         {message_queue_len, _} -> tell({undelivered, full}, Keeper);
         _ -> tell({undelivered, absent}, Keeper)
-    end,
-    Keeper;
+    end;
 request(_, #keeper{crew = paused} = Keeper) ->
     Keeper;
 request(restart, Keeper) ->
@@ -139,8 +134,8 @@ request({Task, _} = Request, #keeper{crew = Crew} = Keeper) when Task =:= tick; 
     monitor_cnode_crew:scout(Crew) ! Request,
     Keeper.
 
-%% Past three eighths of the budget the tracer sheds its noisiest processes, for as long as the backlog grows.
-%% Past five eighths it is killed with its mailbox. The rest is for what arrives between two looks.
+%% Past a quarter of the budget the tracer sheds its noisiest processes, for as long as the backlog grows.
+%% Past half, it is killed with its mailbox. The rest is for what arrives between two looks.
 -spec weigh(#keeper{}) -> #keeper{}.
 weigh(#keeper{crew = paused} = Keeper) ->
     Keeper;
@@ -152,8 +147,8 @@ weigh(#keeper{crew = Crew, plan = #{budget := Budget}, weighed = Weighed, presse
             Backlog = Total - Heap * erlang:system_info(wordsize),
             Next = Keeper#keeper{weighed = Now, used = Backlog},
             if
-                Backlog > Budget * 5 div 8; Total > Budget * 7 div 8 -> pause(overload, Next);
-                Backlog =< Budget * 3 div 8 -> Next#keeper{pressed = 0};
+                Backlog > Budget div 2; Total > Budget * 7 div 8 -> pause(overload, Next);
+                Backlog =< Budget div 4 -> Next#keeper{pressed = 0};
                 Backlog > Pressed + Budget div 128 -> monitor_cnode_crew:press(Crew), Next#keeper{pressed = Backlog};
                 true -> Next
             end;
@@ -173,7 +168,7 @@ housekeep(Now, #keeper{heard = Heard, monitor = Monitor} = Keeper) when Now - He
 housekeep(Now, #keeper{crew = paused, resumes = Resumes, plan = #{budget := Budget} = Plan} = Keeper) ->
     case Now >= Resumes andalso monitor_cnode_outbox:bytes(Keeper#keeper.outbox) < Budget div 16 andalso monitor_cnode_crew:start(Plan) of
         {ok, Crew} -> Keeper#keeper{crew = Crew, awake = true, used = 0, pressed = 0};
-        {error, Why} -> tell({blocked, unicode:characters_to_binary(Why)}, Keeper), Keeper;
+        {error, Why} -> tell({blocked, unicode:characters_to_binary(Why)}, Keeper);
         false -> Keeper
     end;
 housekeep(_, #keeper{crew = Crew, used = Used, plan = #{budget := Budget}} = Keeper) ->
@@ -185,7 +180,7 @@ housekeep(_, #keeper{crew = Crew, used = Used, plan = #{budget := Budget}} = Kee
 
 %% Ends all tracing for a while: a longer one if the last was recent.
 -spec pause(atom(), #keeper{}) -> #keeper{}.
-pause(Reason, #keeper{crew = Crew, outbox = Outbox, resumes = Resumed, pause = Last} = Keeper) ->
+pause(Reason, #keeper{crew = Crew, resumes = Resumed, pause = Last} = Keeper) ->
     monitor_cnode_crew:stop(Crew),
     Now = now_ms(),
     Pause = case Now - Resumed < 2 * ?LONGEST_PAUSE_MS of
@@ -193,17 +188,15 @@ pause(Reason, #keeper{crew = Crew, outbox = Outbox, resumes = Resumed, pause = L
         false -> ?SHORTEST_PAUSE_MS
     end,
     Reset = term_to_binary([{?RESET, Reason}], [{minor_version, 2}]),
-    Keeper#keeper{crew = paused, outbox = monitor_cnode_outbox:push(Reset, Outbox), resumes = Now + Pause, pause = Pause}.
+    tell(Reset, Keeper#keeper{crew = paused, resumes = Now + Pause, pause = Pause}).
 
 -spec stop(term(), #keeper{}) -> no_return().
 stop(Reason, #keeper{crew = Crew}) ->
     _ = Crew =:= paused orelse monitor_cnode_crew:stop(Crew),
     exit(Reason).
 
--spec tell(tuple(), #keeper{}) -> ok.
-tell(Message, #keeper{outbox = Outbox}) ->
-    _ = monitor_cnode_outbox:send(Message, Outbox),
-    ok.
+-spec tell(binary() | tuple(), #keeper{}) -> #keeper{}.
+tell(Item, #keeper{outbox = Outbox} = Keeper) -> Keeper#keeper{outbox = monitor_cnode_outbox:push(Item, Outbox)}.
 
 -spec now_ms() -> integer().
 now_ms() -> erlang:monotonic_time(millisecond).

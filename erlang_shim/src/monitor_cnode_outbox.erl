@@ -2,12 +2,12 @@
 %% distribution port never fills up: a full port suspends its senders and hangs net_kernel's calls about it.
 -module(monitor_cnode_outbox).
 
--export([new/1, push/2, acknowledge/2, drain/1, bytes/1, send/2]).
+-export([new/1, push/2, acknowledge/2, drain/1, bytes/1]).
 -export_type([outbox/0]).
 
 -record(outbox, {
     monitor :: pid(),
-    queue = queue:new() :: queue:queue(binary()),
+    queue = queue:new() :: queue:queue(binary() | tuple()),
     queued_bytes = 0 :: non_neg_integer(),
     number = 0 :: non_neg_integer(),
     sent_bytes = 0 :: non_neg_integer(),
@@ -23,9 +23,14 @@
 -spec new(pid()) -> outbox().
 new(Monitor) -> #outbox{monitor = Monitor}.
 
--spec push(binary(), outbox()) -> outbox().
-push(Batch, #outbox{queue = Queue, queued_bytes = Bytes} = Outbox) ->
-    drain(Outbox#outbox{queue = queue:in(Batch, Queue), queued_bytes = Bytes + byte_size(Batch) + ?OVERHEAD_BYTES}).
+%% Takes a batch, or another message that must not be lost.
+-spec push(binary() | tuple(), outbox()) -> outbox().
+push(Item, #outbox{queue = Queue, queued_bytes = Bytes} = Outbox) ->
+    drain(Outbox#outbox{queue = queue:in(Item, Queue), queued_bytes = Bytes + weight(Item)}).
+
+-spec weight(binary() | tuple()) -> pos_integer().
+weight(Batch) when is_binary(Batch) -> byte_size(Batch) + ?OVERHEAD_BYTES;
+weight(_) -> ?OVERHEAD_BYTES.
 
 %% Bytes is the total that the C node has checked.
 -spec acknowledge(non_neg_integer(), outbox()) -> outbox().
@@ -34,21 +39,21 @@ acknowledge(Bytes, Outbox) -> drain(Outbox#outbox{acknowledged_bytes = Bytes}).
 -spec drain(outbox()) -> outbox().
 drain(#outbox{queue = Queue, number = Number, sent_bytes = Sent, acknowledged_bytes = Acknowledged} = Outbox) ->
     case Sent - Acknowledged < ?WINDOW_BYTES andalso queue:out(Queue) of
-        {{value, Batch}, Rest} ->
-            case send({batch, Number, Batch}, Outbox) of
-                ok ->
-                    Left = Outbox#outbox.queued_bytes - byte_size(Batch) - ?OVERHEAD_BYTES,
-                    drain(Outbox#outbox{queue = Rest, queued_bytes = Left, number = Number + 1, sent_bytes = Sent + byte_size(Batch)});
-                _ ->
-                    Outbox
-            end;
+        {{value, Batch}, Rest} when is_binary(Batch) ->
+            Next = Outbox#outbox{queue = Rest, number = Number + 1, sent_bytes = Sent + byte_size(Batch)},
+            try_to_send({batch, Number, Batch}, weight(Batch), Next, Outbox);
+        {{value, Message}, Rest} ->
+            try_to_send(Message, weight(Message), Outbox#outbox{queue = Rest}, Outbox);
         _ ->
             Outbox
     end.
 
+-spec try_to_send(tuple(), pos_integer(), outbox(), outbox()) -> outbox().
+try_to_send(Message, Weight, #outbox{monitor = Monitor, queued_bytes = Bytes} = IfSent, IfNot) ->
+    case erlang:send(Monitor, Message, [nosuspend, noconnect]) of
+        ok -> drain(IfSent#outbox{queued_bytes = Bytes - Weight});
+        _ -> IfNot
+    end.
+
 -spec bytes(outbox()) -> non_neg_integer().
 bytes(#outbox{queued_bytes = Queued, sent_bytes = Sent, acknowledged_bytes = Acknowledged}) -> Queued + Sent - Acknowledged.
-
-%% Sends at once or not at all.
--spec send(tuple(), outbox()) -> ok | nosuspend | noconnect.
-send(Message, #outbox{monitor = Monitor}) -> erlang:send(Monitor, Message, [nosuspend, noconnect]).

@@ -76,14 +76,16 @@ behaviours() ->
     Server2 = [{{gen_server2, handle_msg, 2}, [clause([{'$gen_call', From, '$1'}, '_'], Call),
                                                clause([{'$gen_cast', '$1'}, '_'], {?CAST, '$1'}),
                                                clause(['$1', '_'], {?INFO, '$1'})]} || erlang:module_loaded(gen_server2)],
-    Reply = {{gen, reply, 2}, [clause([From, '$1'], {?REPLY, '$2', '$1', '$3'})]},
+    %% What sys answers is no reply to a call. The message false sends nothing.
+    Choice = {map_get, {'=:=', {element, 1, {caller}}, sys}, {const, #{true => 1, false => 2}}},
+    Reply = {{gen, reply, 2}, [{[From, '$1'], [], [{message, {element, Choice, {{false, {{?REPLY, '$2', '$1', '$3'}}}}}}]}]},
     _ = code:ensure_loaded(gen_statem),
     [{Function, [local], Spec} || {Function, Spec} <- [Reply, Machine | Server ++ Server2]].
 
 %% A server can hand a call to a process that we do not watch. The behaviours' own replies are left out.
 -spec delegated_replies() -> wanted().
 delegated_replies() ->
-    Elsewhere = [{'=/=', {element, 1, {caller}}, Behaviour} || Behaviour <- [gen_server, gen_statem]],
+    Elsewhere = [{'=/=', {element, 1, {caller}}, Behaviour} || Behaviour <- [gen_server, gen_statem, sys]],
     {{gen, reply, 2}, [meta], [{'_', [], [{message, list_to_tuple(['andalso' | Elsewhere])}]}]}.
 
 -spec install(patterns()) -> ok | {error, iodata()}.
@@ -119,12 +121,12 @@ state(#patterns{tracing = Tracing, mark = Mark}, Subject, Flags) ->
     end.
 
 -spec check(patterns()) -> ok | cleared.
-check(#patterns{tracing = Tracing, wanted = Wanted} = Patterns) ->
+check(#patterns{tracing = Tracing, wanted = Wanted, plan = #{flags := Needed}} = Patterns) ->
     Shared = monitor_cnode_vm:is_shared(Tracing),
     Holds = fun({Subject, Flags, _}) ->
         (not Shared andalso is_atom(Subject)) orelse lists:member(state(Patterns, Subject, Flags), [ours, absent])
     end,
-    case monitor_cnode_vm:is_ours(Tracing, new_processes) andalso lists:all(Holds, Wanted) of
+    case monitor_cnode_vm:has_flags(Tracing, new_processes, [procs | Needed]) andalso lists:all(Holds, Wanted) of
         true -> ok;
         false -> cleared
     end.
@@ -154,6 +156,7 @@ trim(#patterns{tracing = Tracing, plan = #{functions := Functions}} = Patterns, 
 
 -spec remove(patterns()) -> ok.
 remove(#patterns{tracing = Tracing, wanted = Wanted} = Patterns) ->
+    monitor_cnode_vm:close(Tracing),
     case monitor_cnode_vm:is_shared(Tracing) of
         true ->
             _ = [monitor_cnode_vm:set_pattern(Tracing, Subject, Flags =:= [], Flags)
@@ -161,5 +164,4 @@ remove(#patterns{tracing = Tracing, wanted = Wanted} = Patterns) ->
             trim(Patterns, erlang:loaded());
         false ->
             ok
-    end,
-    monitor_cnode_vm:close(Tracing).
+    end.

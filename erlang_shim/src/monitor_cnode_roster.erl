@@ -4,6 +4,8 @@
 %%   Head               its events are forwarded
 %%   {muted, Head}      only its exit is: it was shed, or no property needs it any more
 %%   {young, Messages}  it is not selected, but may be about to register a name that is
+%%
+%% and for each head, the trace flags of its process.
 -module(monitor_cnode_roster).
 
 -export([new/4, handle/3, shed/4, announce/1, stamp/0]).
@@ -25,8 +27,8 @@
     next_head = 0 :: head(),
     free = [] :: [{head(), stamp()}],
     changed = false :: boolean(),
-    %% When to trace each again, and with which flags.
-    shed = #{} :: #{pid() => {integer(), [atom()]}},
+    %% When to trace each again.
+    shed = #{} :: #{pid() => integer()},
     backoff = {0, 0} :: {Milliseconds :: non_neg_integer(), Since :: integer()}
 }).
 
@@ -89,15 +91,25 @@ handle({grown, Pid}, Records, Roster) ->
     end;
 handle(calm, Records, #roster{shed = Shed} = Roster) ->
     Now = erlang:monotonic_time(millisecond),
-    maps:fold(fun readopt/3, {Records, Roster}, maps:filter(fun(_, {Due, _}) -> Due =< Now end, Shed));
+    maps:fold(fun readopt/3, {Records, Roster}, maps:filter(fun(_, Due) -> Due =< Now end, Shed));
 handle({trimmed, Module}, Records, _) ->
     erase({trim, Module}),
     Records;
-handle(audit, Records, #roster{tracing = Tracing, scout = Scout}) ->
-    Scout ! {audit, [Pid || monitor_cnode_vm:is_shared(Tracing), Pid <- watched()]},
+handle(audit, Records, #roster{scout = Scout}) ->
+    Scout ! {audit, watched()},
     Records;
+handle({suspect, Pid}, Records, #roster{tracing = Tracing} = Roster) ->
+    _ = [quit(cleared, Roster) || Head <- [get(Pid)], is_integer(Head), not monitor_cnode_vm:has_flags(Tracing, Pid, get(Head))],
+    Records;
+handle({'EXIT', _Keeper, _}, _, Roster) ->
+    quit(normal, Roster);
 handle(_, Records, _) ->
     Records.
+
+-spec quit(atom(), roster()) -> no_return().
+quit(Reason, #roster{tracing = Tracing}) ->
+    monitor_cnode_vm:close(Tracing),
+    exit(Reason).
 
 -spec traced(term(), tuple(), stamp(), [tuple()], roster()) -> result().
 traced(undefined, {_, Pid, spawned, Parent, Spawn} = Message, Stamp, Records, #roster{names = Names} = Roster) ->
@@ -184,6 +196,7 @@ watch_newborn(Pid, Parent, {{Module, Function, Args}, Name}, {Flags, Takes}, Sta
         full ->
             {[{?LOSS, capacity} | dismiss(Pid, [{{}, Stamp}], Records, Roster)], Roster};
         {Head, Next} ->
+            put(Head, Flags),
             Spare = monitor_cnode_selection:newborn_flags(Selection) -- Flags,
             _ = Spare =:= [] orelse monitor_cnode_vm:disable(Tracing, Pid, Spare),
             {add({Head + ?INIT, Pid, Takes, Parent, Module, Function, Args, Name}, Stamp, Records, Next), Next}
@@ -233,11 +246,13 @@ trace_running({Pid, {Module, Function, Arity} = Signature, Name}, Known, {Record
         full ->
             {[{?LOSS, capacity} | dismiss(Pid, [], Records, Roster)], Roster};
         {Head, Next} when Outcome =:= ok ->
+            put(Head, Flags),
             {add_now({Head + ?FOUND, Pid, Takes, [], Module, Function, Arity, Name}, Records, Next), Next};
         {Head, Next} ->
+            put(Head, Flags),
             put(Pid, {muted, Head}),
             Found = add_now({Head + ?FOUND, Pid, Takes, [], Module, Function, Arity, Name}, Records, Next),
-            {[{Head + ?GAP, conflict} | Found], postpone(Pid, Flags, ?FIRST_BACKOFF_MS, Next)}
+            {[{Head + ?GAP, conflict} | Found], postpone(Pid, ?FIRST_BACKOFF_MS, Next)}
     end.
 
 -spec mute(pid(), head(), roster()) -> ok.
@@ -249,7 +264,7 @@ mute(Pid, Head, #roster{tracing = Tracing}) ->
 -spec shed([head()], atom(), [tuple()], roster()) -> {[tuple()], roster()}.
 shed([], _, Records, Roster) ->
     {Records, Roster};
-shed(Heads, Reason, Records, #roster{tracing = Tracing, backoff = {Last, Since}} = Roster) ->
+shed(Heads, Reason, Records, #roster{backoff = {Last, Since}} = Roster) ->
     Now = erlang:monotonic_time(millisecond),
     Wait = if
         Last =:= 0; Now - Since > 2 * ?LONGEST_BACKOFF_MS -> ?FIRST_BACKOFF_MS;
@@ -258,20 +273,19 @@ shed(Heads, Reason, Records, #roster{tracing = Tracing, backoff = {Last, Since}}
     end,
     Wanted = maps:from_keys(Heads, []),
     Shed = fun({Pid, Head}, {Acc, Current}) ->
-        Flags = monitor_cnode_vm:info(Tracing, Pid, flags),
         mute(Pid, Head, Current),
-        {[{Head + ?GAP, Reason} | Acc], case Flags of [_ | _] -> postpone(Pid, Flags, Wait, Current); _ -> Current end}
+        {[{Head + ?GAP, Reason} | Acc], postpone(Pid, Wait, Current)}
     end,
     lists:foldl(Shed, {Records, Roster#roster{backoff = {Wait, Now}}}, [Entry || {_, Head} = Entry <- get(), is_map_key(Head, Wanted)]).
 
--spec postpone(pid(), [atom()], non_neg_integer(), roster()) -> roster().
-postpone(Pid, Flags, Wait, #roster{shed = Shed} = Roster) ->
-    Roster#roster{shed = Shed#{Pid => {erlang:monotonic_time(millisecond) + Wait, Flags}}}.
+-spec postpone(pid(), non_neg_integer(), roster()) -> roster().
+postpone(Pid, Wait, #roster{shed = Shed} = Roster) ->
+    Roster#roster{shed = Shed#{Pid => erlang:monotonic_time(millisecond) + Wait}}.
 
--spec readopt(pid(), {integer(), [atom()]}, {[tuple()], roster()}) -> {[tuple()], roster()}.
-readopt(Pid, {_, Flags}, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
+-spec readopt(pid(), integer(), {[tuple()], roster()}) -> {[tuple()], roster()}.
+readopt(Pid, _, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
     {muted, Head} = get(Pid),
-    case monitor_cnode_vm:enable(Tracing, Pid, Flags) of
+    case monitor_cnode_vm:enable(Tracing, Pid, get(Head)) of
         ok ->
             put(Pid, Head),
             {add_now({Head + ?REJOIN}, Records, Roster), Roster#roster{shed = maps:remove(Pid, Shed), changed = true}};
@@ -281,8 +295,8 @@ readopt(Pid, {_, Flags}, {Records, #roster{tracing = Tracing, shed = Shed} = Ros
             {Records, Roster}
     end.
 
--spec watched() -> [pid()].
-watched() -> [Pid || {Pid, Head} <- get(), is_pid(Pid), is_integer(Head)].
+-spec watched() -> [{pid(), [atom()]}].
+watched() -> [{Pid, get(Head)} || {Pid, Head} <- get(), is_pid(Pid), is_integer(Head)].
 
 %% Where tracing is shared, the scout keeps a list of the watched processes while they are few.
 -spec announce(roster()) -> roster().

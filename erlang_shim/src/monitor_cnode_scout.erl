@@ -16,7 +16,7 @@
     ordered :: boolean(),
     seen = [] :: [pid()],
     named = #{} :: #{atom() => pid() | port() | undefined},
-    watched = [] :: [pid()],
+    watched = [] :: [{pid(), [atom()]}],
     narrowing = false :: boolean()
 }).
 
@@ -27,7 +27,8 @@
 %% A round of the node takes at most this share of one scheduler's time.
 -define(ROUND_TO_REST, 100).
 -define(MOST_SIGNATURES, 2000).
--define(PROBE_ATTEMPTS, 20).
+-define(SAMPLES, 10).
+-define(MOST_SAMPLED, 100).
 
 %% It begins when it is sent start.
 -spec start_link(pid(), monitor_cnode_vm:tracing(), monitor_cnode_selection:selection(), monitor_cnode_patterns:patterns(),
@@ -60,7 +61,8 @@ handle({tick, Token}, #scout{tracer = Tracer, ordered = Ordered, watched = Watch
     Tracer ! {tick, Token, Stamp},
     Scout;
 handle({probe, Pids}, #scout{keeper = Keeper, tracer = Tracer} = Scout) ->
-    lists:foreach(fun(Pid) -> probe(Pid, Tracer, 1 + ?PROBE_ATTEMPTS div length(Pids)) end, Pids),
+    Busy = [Pid || Pid <- Pids, not probe(Pid, Tracer)],
+    _ = length(Busy) =< ?MOST_SAMPLED andalso sample(Busy, Tracer),
     Keeper ! {Tracer, probed},
     Scout;
 handle(poll_names, Scout) ->
@@ -70,27 +72,25 @@ handle(round, #scout{tracer = Tracer, tracing = Tracing, patterns = Patterns} = 
     _ = monitor_cnode_vm:is_shared(Tracing) andalso (Tracer ! audit),
     erlang:send_after(max(?SHORTEST_ROUND_MS, Microseconds * ?ROUND_TO_REST div 1000), self(), round),
     Scanned;
-handle({audit, Pids}, Scout) ->
-    audit(Pids, Scout),
+handle({audit, Watched}, Scout) ->
+    audit(Watched, Scout),
     Scout;
 handle({trim, Module}, #scout{tracer = Tracer, patterns = Patterns} = Scout) ->
     monitor_cnode_patterns:trim(Patterns, [Module]),
     Tracer ! {trimmed, Module},
     Scout;
-handle({watched, Pids}, #scout{narrowing = Narrowing} = Scout) ->
+handle({watched, Watched}, #scout{narrowing = Narrowing} = Scout) ->
     _ = Narrowing orelse erlang:send_after(?NARROW_AFTER_MS, self(), narrow),
-    Scout#scout{watched = Pids, narrowing = true};
+    Scout#scout{watched = Watched, narrowing = true};
 handle(narrow, #scout{patterns = Patterns, watched = Watched} = Scout) ->
-    monitor_cnode_patterns:narrow(Patterns, Watched),
+    monitor_cnode_patterns:narrow(Patterns, [Pid || {Pid, _} <- Watched]),
     Scout#scout{narrowing = false}.
 
--spec audit([pid()], #scout{}) -> ok.
-audit(Pids, #scout{tracing = Tracing}) ->
-    %% A process that is exiting has lost its flags for a good reason.
-    case lists:all(fun(Pid) -> monitor_cnode_vm:is_ours(Tracing, Pid) orelse not is_process_alive(Pid) end, Pids) of
-        true -> ok;
-        false -> exit(cleared)
-    end.
+%% The tracer may have changed a process's flags since it listed them, so it has the last word.
+-spec audit([{pid(), [atom()]}], #scout{}) -> ok.
+audit(Watched, #scout{tracer = Tracer, tracing = Tracing}) ->
+    _ = [Tracer ! {suspect, Pid} || {Pid, Flags} <- Watched, not monitor_cnode_vm:has_flags(Tracing, Pid, Flags)],
+    ok.
 
 %% Later rounds look only at new processes. They find those whose start told us nothing: a fun that has
 %% since entered a selected function, or the child of a process that another tool traces.
@@ -131,20 +131,29 @@ poll_names(#scout{tracer = Tracer, selection = Selection, named = Before} = Scou
     _ = map_size(Named) =:= 0 orelse erlang:send_after(?NAME_POLL_MS, self(), poll_names),
     Scout#scout{named = Named}.
 
+%% In the normal run queue we would always come after the clients that wake a busy server. At high priority,
+%% a timer shows us the server at any moment.
+-spec sample([pid()], pid()) -> ok.
+sample(Busy, Tracer) ->
+    process_flag(priority, high),
+    Look = fun
+        (_, []) -> [];
+        (_, Left) -> receive after 1 -> [Pid || Pid <- Left, not probe(Pid, Tracer)] end
+    end,
+    _ = lists:foldl(Look, Busy, lists:seq(1, ?SAMPLES)),
+    process_flag(priority, normal),
+    ok.
+
 %% A process counts as waiting only once the VM has delivered all of its trace messages. So if none of its
 %% events falls between the two marks, it was idle at just that point of its trace.
--spec probe(pid(), pid(), non_neg_integer()) -> ok.
-probe(_, _, 0) ->
-    ok;
-probe(Pid, Tracer, Attempts) ->
+-spec probe(pid(), pid()) -> boolean().
+probe(Pid, Tracer) ->
     Idle = process_info(Pid, status) =:= {status, waiting} andalso begin
         Tracer ! {mark, ?PROBE, Pid},
         is_idle(process_info(Pid, [status, current_stacktrace]))
     end,
-    case Idle of
-        true -> Tracer ! {mark, ?IDLE, Pid}, ok;
-        false -> erlang:yield(), probe(Pid, Tracer, Attempts - 1)
-    end.
+    _ = Idle andalso (Tracer ! {mark, ?IDLE, Pid}),
+    Idle.
 
 -spec is_idle([tuple()] | undefined) -> boolean().
 is_idle([{status, waiting}, {current_stacktrace, Stack}]) ->

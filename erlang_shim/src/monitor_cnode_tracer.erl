@@ -29,6 +29,7 @@ start_link(Plan, Pressure) ->
 -spec init(pid(), {monitor_cnode_keeper:plan(), atomics:atomics_ref()}) -> no_return().
 init(Keeper, {#{budget := Budget} = Plan, Pressure}) ->
     Roster = receive {start, Given} -> Given end,
+    process_flag(trap_exit, true),
     Encoder = monitor_cnode_batch:encoder(Plan),
     loop([], 0, #tracer{keeper = Keeper, pressure = Pressure, roster = Roster, encoder = Encoder, heavy_bytes = Budget div 16}).
 

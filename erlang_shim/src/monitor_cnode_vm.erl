@@ -2,7 +2,7 @@
 %% flags and patterns for all tools, and a process is touched only if it is free or ours.
 -module(monitor_cnode_vm).
 
--export([open/1, close/1, is_shared/1, enable/3, disable/3, set_pattern/4, info/3, is_ours/2]).
+-export([open/1, close/1, is_shared/1, enable/3, disable/3, set_pattern/4, info/3, has_flags/3]).
 -export_type([tracing/0, subject/0]).
 
 -opaque tracing() :: {shared, pid()} | {session, term()}.
@@ -15,13 +15,17 @@ open(Tracer) ->
         false -> {shared, Tracer}
     end.
 
-%% Shared flags end with the tracer; shared patterns are the caller's to remove.
+%% Call this before the tracer exits: OTP 25 can crash if a tracer dies while a process is taking in traced
+%% messages. Shared patterns are the caller's to remove.
 -spec close(tracing()) -> ok.
 close({session, Session}) ->
     _ = in_session(session_destroy, [Session]),
     ok;
 close(Shared) ->
-    disable(Shared, new_processes, [all]).
+    disable(Shared, new_processes, [all]),
+    %% With our tracer named, this passes over the processes that have another.
+    _ = set_flags(Shared, existing_processes, false, [all]),
+    ok.
 
 -spec is_shared(tracing()) -> boolean().
 is_shared({Kind, _}) -> Kind =:= shared.
@@ -39,9 +43,15 @@ disable(Tracing, Who, Flags) ->
     _ = owner(Tracing, Who) =:= us andalso set_flags(Tracing, Who, false, Flags),
     ok.
 
-%% True also of a process that has exited.
--spec is_ours(tracing(), pid() | new_processes) -> boolean().
-is_ours(Tracing, Who) -> lists:member(owner(Tracing, Who), [us, gone]).
+%% False if another tool has cleared one of these flags of ours. In a session none can.
+-spec has_flags(tracing(), pid() | new_processes, [atom()]) -> boolean().
+has_flags({session, _}, _, _) ->
+    true;
+has_flags(Shared, Who, Wanted) ->
+    case owner(Shared, Who) =:= us andalso info(Shared, Who, flags) of
+        Flags when is_list(Flags) -> Wanted -- Flags =:= [];
+        _ -> is_pid(Who) andalso not is_process_alive(Who)
+    end.
 
 -spec owner(tracing(), pid() | new_processes) -> us | nobody | gone | {other, term()}.
 owner({session, _}, Who) ->
@@ -57,7 +67,7 @@ owner({shared, Tracer}, Who) ->
         undefined -> gone
     end.
 
--spec set_flags(tracing(), pid() | new_processes, boolean(), [atom()]) -> ok | gone.
+-spec set_flags(tracing(), pid() | new_processes | existing_processes, boolean(), [atom()]) -> ok | gone.
 set_flags(Tracing, Who, On, Flags) ->
     try
         _ = case Tracing of

@@ -14,7 +14,7 @@ tests([Name]) ->
     tests([Name, ""]);
 tests([Name, Part]) ->
     Module = list_to_atom(Name),
-    {Name, [{spawn, {timeout, 3600, {Title, fun() -> try Module:Function() after clean_up() end end}}}
+    {Name, [{spawn, {timeout, 3600, {{Module, Function, 0}, fun() -> try Module:Function() after clean_up() end end}}}
             || {Function, 0} <- Module:module_info(exports), "check_" ++ Title <- [atom_to_list(Function)],
                string:find(Title, Part) =/= nomatch]}.
 
@@ -110,10 +110,14 @@ violations(Lines) -> [{Property, Pid} || #{verdict := "no", property := Property
 gaps(Lines) -> [Reason || #{type := "gap", reason := Reason} <- Lines].
 
 %% The next line with these fields.
-await(Monitor, Wanted) ->
-    case next(Monitor, ?PATIENCE_MS) of
-        #{} = Line -> case matches(Line, Wanted) of true -> Line; false -> await(Monitor, Wanted) end;
-        Other -> error({Other, waiting_for, Wanted, log(Monitor), lists:sublist(get({lines, Monitor}), 5)})
+await(Monitor, Wanted) -> await(Monitor, Wanted, erlang:monotonic_time(millisecond) + ?PATIENCE_MS).
+await(Monitor, Wanted, Deadline) ->
+    case next(Monitor, max(0, Deadline - erlang:monotonic_time(millisecond))) of
+        #{} = Line ->
+            case matches(Line, Wanted) of true -> Line; false -> await(Monitor, Wanted, Deadline) end;
+        Other ->
+            io:format(user, "~n~ts~p~n", [log(Monitor), lists:sublist(get({lines, Monitor}), 10)]),
+            error({Other, waiting_for, Wanted})
     end.
 
 next(Monitor, Timeout) ->
