@@ -7,18 +7,17 @@
 #include <filesystem>
 
 #include "monitor/compile/lowering.h"
+#include "monitor/compile/scope.h"
 #include "monitor/compile/warnings.h"
 #include "monitor/spec/parser.h"
 
 namespace mcn {
 namespace {
 
-constexpr size_t kMaxDiagnostics = 200;
-
 void add_property(CompiledFile& compiled, const ast::Property& written, std::string name, Arena& constants) {
   const size_t known = compiled.diagnostics.size();
   auto property = std::make_shared<Property>(lower(written, constants, compiled.diagnostics));
-  if (compiled.diagnostics.size() > known) return;
+  if (compiled.diagnostics.size() > known || known >= kMaxDiagnostics) return;
   property->name = std::move(name);
   property->file = compiled.file;
   compiled.properties.push_back(std::move(property));

@@ -1,5 +1,7 @@
 #include "monitor/compile/pattern.h"
 
+#include <algorithm>
+
 #include "monitor/term/compare.h"
 
 namespace mcn {
@@ -42,11 +44,7 @@ bool Matcher::inspect_rare(const Pattern& pattern, Term term) {
     case Pattern::Op::kBoth:
       return match(pattern.children[0], term) && match(pattern.children[1], term);
     case Pattern::Op::kSoleList:
-      if (term.is_cons() && term.tail().is(Kind::kNil) &&
-          (term.head().is_list() || !term.head().is_value())) {
-        term = term.head();
-      }
-      return match(pattern.children[0], term);
+      return match_sole_list(pattern.children[0], term);
     default:
       return false;
   }
@@ -66,10 +64,29 @@ bool Matcher::match_list(const Pattern& pattern, Term list) {
   return match(pattern.children.back(), list);
 }
 
+bool Matcher::match_sole_list(const Pattern& list, Term arguments) {
+  if (!arguments.is_cons()) return match(list, arguments);
+  const Term first = arguments.head();
+  if (arguments.tail().is(Kind::kNil) && (first.is_list() || !first.is_value())) return match(list, first);
+  // A list of unknown values would pass for a known one, so no variable may hold it.
+  const Pattern& tail = list.children.back();
+  const bool takes_tail =
+      tail.op != Pattern::Op::kAny && !(tail.op == Pattern::Op::kLiteral && tail.literal.is(Kind::kNil));
+  return !first.is_value() && takes_tail ? give_up(list) : match(list, arguments);
+}
+
 bool Matcher::match_map(const Pattern& pattern, Term map) {
+  constexpr size_t kMostKeysScannedFor = 32;
+  std::vector<MapEntry> index;
+  if (pattern.children.size() > kMostKeysScannedFor) index = sorted_entries(map);
+  const auto value_of = [&](Term key) {
+    if (index.empty()) return map_find(map, key);
+    const auto found = std::ranges::lower_bound(index, key, KeyOrder(), &MapEntry::first);
+    return found != index.end() && equal(found->first, key) ? found->second : Term::error();
+  };
   for (size_t i = 0; i < pattern.children.size(); ++i) {
     const Term key = evaluate(pattern.expressions[i], frame_);
-    const Term value = key.is_value() ? map_find(map, key) : key;
+    const Term value = key.is_value() ? value_of(key) : key;
     if (value.is(Kind::kError)) return false;
     if (value.is(Kind::kUnknown)) unknown_ = true;
     if (!match(pattern.children[i], value)) return false;

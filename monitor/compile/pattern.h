@@ -54,6 +54,7 @@ class Matcher {
   bool inspect(const Pattern& pattern, Term term);
   bool inspect_rare(const Pattern& pattern, Term term);
   bool match_list(const Pattern& pattern, Term list);
+  bool match_sole_list(const Pattern& list, Term arguments);
   bool match_map(const Pattern& pattern, Term map);
   bool match_binary(const Pattern& pattern, Term bits);
   bool give_up(const Pattern& pattern);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "monitor/compile/suggest.h"
+#include "monitor/term/compare.h"
 #include "monitor/term/number.h"
 #include "monitor/term/utf8.h"
 
@@ -20,34 +21,20 @@ std::vector<Term> code_points(Bytes text) {
   return characters;
 }
 
-// A string in a binary is one segment for each character.
-std::vector<ast::Expr> segments_of(const ast::Expr& binary) {
-  std::vector<ast::Expr> segments;
-  for (const ast::Expr& segment : binary.operands) {
-    if (segment.operands[0].kind != Written::kString) {
-      segments.push_back(segment);
-      continue;
-    }
-    for (const Term character : code_points(segment.operands[0].name)) {
-      segments.push_back(segment);
-      segments.back().operands[0] = {.span = segment.span, .value = character};
-    }
-  }
-  return segments;
-}
-
 bool is_closed(const ast::Expr& expr) {
   if (expr.kind == Written::kApply && (expr.operands.empty() || expr.name == "=")) return false;
   return expr.kind != Written::kVariable && std::ranges::all_of(expr.operands, is_closed);
 }
 
-// Whether a binary pattern matches exactly the binary that it would build.
-bool is_plain_text(const ast::Expr& segment) {
-  const ast::Expr& value = segment.operands[0];
-  if (segment.operands.size() > 1 || value.kind != Written::kString) return false;
-  const auto is_ascii = [](char c) { return static_cast<uint8_t>(c) < 0x80; };
-  return segment.type.base == SegmentType::Base::kUtf8 ||
-         (segment.type.base == SegmentType::Base::kInteger && std::ranges::all_of(value.name, is_ascii));
+bool is_text(const ast::Expr& segment) { return segment.operands[0].kind == Written::kString; }
+
+// Whether the string's characters, once put into a segment of this type, read back as themselves.
+bool survives(Bytes text, SegmentType type, SegmentSize size, Term bits, Arena& arena) {
+  while (const std::optional<char32_t> character = take_utf8(text)) {
+    const Term value = take_segment(bits, type, size, arena);
+    if (!value.is_value() || compare(value, Term::integer(*character)) != 0) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -78,6 +65,10 @@ Term Scope::constant(const ast::Expr& expr) {
   const size_t errors = diagnostics_.size();
   const Expression compiled = expression(expr);
   if (diagnostics_.size() > errors) return Term::error();
+  if (arena_.exhausted()) {
+    error(expr.span, "the constants are too large");
+    return Term::error();
+  }
   Frame frame;
   std::swap(frame.arena, arena_);
   const Term value = evaluate(compiled, frame);
@@ -137,12 +128,45 @@ Pattern Scope::map_pattern(const ast::Expr& expr) {
   return compiled;
 }
 
+// A string in a binary stands for one segment for each character. This makes them one bitstring.
+Term Scope::text_bits(const ast::Expr& segment, bool in_pattern) {
+  SegmentSize size;
+  if (segment.operands.size() > 1) size = constant(segment.operands[1]);
+  if (size && !size->is_value()) return Term::error();
+  Buffer bytes;
+  BitWriter writer(bytes);
+  Bytes text = segment.operands[0].name;
+  bool built = true;
+  for (std::optional<char32_t> character; built && (character = take_utf8(text));) {
+    built = writer.append_segment(Term::integer(*character), segment.type, size);
+  }
+  const Term bits =
+      arena_.finish(built && encode(arena_.draft(), Term::bits(bytes.data(), 0, writer.size())));
+  if (!bits.is_value()) {
+    error(segment.span, "a string cannot have this size or type", "write <<\"text\">> or <<\"text\"/utf8>>");
+  } else if (in_pattern && !survives(segment.operands[0].name, segment.type, size, bits, arena_)) {
+    error(segment.span, "this can never match: a character does not fit in its segment",
+          "write <<\"text\"/utf8>>");
+  }
+  return bits;
+}
+
 Pattern Scope::binary_pattern(const ast::Expr& expr) {
-  if (std::ranges::all_of(expr.operands, is_plain_text))
-    return {.op = Pattern::Op::kLiteral, .literal = constant(expr)};
+  const std::vector<ast::Expr>& segments = expr.operands;
+  if (segments.size() == 1 && is_text(segments[0])) {
+    return {.op = Pattern::Op::kLiteral, .literal = text_bits(segments[0], true)};
+  }
   Pattern compiled = {.op = Pattern::Op::kBinary};
-  const std::vector<ast::Expr> segments = segments_of(expr);
   for (const ast::Expr& segment : segments) {
+    if (is_text(segment)) {
+      const Term bits = text_bits(segment, true);
+      compiled.children.push_back(
+          {.op = Pattern::Op::kSegment,
+           .children = {{.op = Pattern::Op::kLiteral, .literal = bits}},
+           .expressions = {{.constant = Term::integer(static_cast<int64_t>(bits.size()))}},
+           .type = {.base = SegmentType::Base::kBits}});
+      continue;
+    }
     Pattern part = {.op = Pattern::Op::kSegment, .type = segment.type};
     if (segment.operands.size() > 1) {
       part.expressions.push_back(expression(segment.operands[1]));
@@ -193,8 +217,13 @@ Expression Scope::expression(const ast::Expr& expr) {
     case Written::kEntry:
       return composite(expr.name == "=>" ? Op::kPut : Op::kReplace, expr.operands);
     case Written::kBinary:
-      return composite(Op::kBinary, segments_of(expr));
+      return composite(Op::kBinary, expr.operands);
     case Written::kSegment: {
+      if (is_text(expr)) {
+        return {.op = Op::kSegment,
+                .type = {.base = SegmentType::Base::kBits},
+                .operands = {{.constant = text_bits(expr, false)}}};
+      }
       Expression segment = composite(Op::kSegment, expr.operands);
       segment.type = expr.type;
       return segment;
@@ -207,6 +236,7 @@ Expression Scope::expression(const ast::Expr& expr) {
 
 Expression Scope::variable(const ast::Expr& expr) {
   if (const auto index = find(expr.name)) return {.op = Expression::Op::kVariable, .variable = *index};
+  if (diagnostics_.size() >= kMaxDiagnostics) return {};
   error(expr.span, absl::StrCat("variable ", expr.name, " is unbound"),
         suggestion(expr.name, names_,
                    "a variable is bound by a pattern of this action or of one that encloses it; "
@@ -239,6 +269,7 @@ Expression Scope::application(const ast::Expr& expr) {
       composite(arity == 2 && own != kOwnOps.end() ? own->second : Op::kBuiltin, expr.operands);
   compiled.builtin = find_builtin(expr.name, arity);
   if (compiled.builtin != nullptr || compiled.op != Op::kBuiltin) return compiled;
+  if (diagnostics_.size() >= kMaxDiagnostics) return {};
   std::vector<Bytes> known;
   for (const Builtin& builtin : builtins()) known.push_back(builtin.name);
   if (expr.name == "=") {

@@ -13,6 +13,8 @@
 namespace mcn {
 
 inline constexpr size_t kMaxVariablesInScope = 256;
+// With this many errors in a file, no time is spent on more.
+inline constexpr size_t kMaxDiagnostics = 200;
 
 class Scope {
  public:
@@ -45,6 +47,7 @@ class Scope {
   Pattern operator_pattern(const ast::Expr& expr);
   Pattern map_pattern(const ast::Expr& expr);
   Pattern binary_pattern(const ast::Expr& expr);
+  Term text_bits(const ast::Expr& segment, bool in_pattern);
   Expression variable(const ast::Expr& expr);
   Expression application(const ast::Expr& expr);
   Expression map(const ast::Expr& expr);

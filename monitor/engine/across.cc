@@ -1,8 +1,20 @@
 // An `across` instance runs only while every member's events are seen. One blind member suspends it, and it
 // resumes as a late join.
+#include <algorithm>
+
 #include "monitor/engine/engine.h"
 
 namespace mcn {
+namespace {
+
+// Whether a process with an unseen past could make a running instance raise a false alarm.
+bool must_join_again(const Property& property, bool late, bool waiting, EventKind arrival) {
+  if (arrival == EventKind::kFound && property.idle_start != kDone && !waiting) return true;
+  return !late && (std::ranges::any_of(property.states, &State::reaches_opening_violation) ||
+                   std::ranges::any_of(property.nodes, &Node::demands_beginning));
+}
+
+}  // namespace
 
 void Engine::mark(Slot slot, Instance& member, Instance::Phase phase) {
   Track& track = tracks_[member.property];
@@ -32,6 +44,11 @@ void Engine::enrol(Instance& member, const Event& event, Truth selected) {
   }
   mark(event.slot, member, Instance::Phase::kMember);
   const bool newborn = event.kind == EventKind::kInit;
+  if (!newborn && track.instance.phase == Instance::Phase::kRunning &&
+      must_join_again(*track.property, track.instance.late, track.instance.waiting, event.kind)) {
+    end(kNodeWide, track.instance, EndCause::kLateJoin);
+    suspend(track);
+  }
   if (track.instance.phase == Instance::Phase::kUnstarted) {
     if (newborn && ready_ && !track.missed_events) {
       track.history = history_.append(0, event, event.subject.bytes());

@@ -121,8 +121,10 @@ void Engine::introduce(const Event& event) {
     }
     if (property.across) {
       enrol(*instance, event, selected);
+    } else if (newborn && selected == Truth::kTrue) {
+      start(slot, *instance, event);
     } else if (instance->phase == Instance::Phase::kUnstarted) {
-      newborn&& selected == Truth::kTrue ? start(slot, *instance, event) : join_late(slot, *instance, &event);
+      join_late(slot, *instance, &event);
     }
   }
   if (event.kind == EventKind::kAdopt) become_idle(slot);

@@ -9,7 +9,7 @@ namespace mcn {
 std::vector<Event> History::recent(Link last, size_t count, Term subject) const {
   std::vector<Event> events;
   while (last != 0 && end_ - last <= kRingBytes && events.size() < count) {
-    const char* at = ring_.data() + last % kRingBytes;
+    const char* at = ring_->data() + last % kRingBytes;
     Header header{};
     std::memcpy(&header, at, sizeof header);
     Event& event = events.emplace_back();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <memory>
 #include <vector>
 
 #include "monitor/event/event.h"
@@ -12,7 +14,7 @@ class History {
  public:
   using Link = uint64_t;  // 0: none
 
-  History() : ring_(kRingBytes + kLargestEntry + sizeof(Header)) {}
+  History() : ring_(std::make_unique_for_overwrite<Ring>()) {}
 
   // `subject` is needed only where a chain mixes processes.
   [[gnu::always_inline]] Link append(Link previous, const Event& event, Bytes subject = {}) {
@@ -21,7 +23,7 @@ class History {
     const Header header = {
         previous,   event.number, static_cast<uint16_t>(wire.size()), static_cast<uint16_t>(subject.size()),
         event.kind, fits};
-    char* at = ring_.data() + end_ % kRingBytes;
+    char* at = ring_->data() + end_ % kRingBytes;
     std::memcpy(at, &header, sizeof header);
     if (!subject.empty()) std::memcpy(at + sizeof header, subject.data(), subject.size());
     if (!wire.empty()) std::memcpy(at + sizeof header + subject.size(), wire.data(), wire.size());
@@ -49,7 +51,9 @@ class History {
     bool whole;
   };
 
-  std::vector<char> ring_;
+  using Ring = std::array<char, kRingBytes + kLargestEntry + sizeof(Header)>;
+
+  std::unique_ptr<Ring> ring_;
   Link end_ = 1;
 };
 

@@ -17,6 +17,7 @@ class ExprParser {
 
   ast::Expr expression() { return binary_operation(0); }
   ast::Expr binary();
+  ast::Expr segment();
   // Nothing unless `when` or `where` comes next.
   ast::Guard optional_guard();
   // `(`, expressions, `)`.
@@ -50,7 +51,6 @@ class ExprParser {
   ast::Expr string();
   ast::Expr list();
   ast::Expr map(ast::Expr expr);
-  ast::Expr segment();
   void segment_type(ast::Expr& segment);
   std::vector<ast::Expr> sequence(Bytes opening, Bytes closing);
 

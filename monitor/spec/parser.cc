@@ -13,6 +13,8 @@ namespace {
 using ast::Formula;
 
 constexpr size_t kMaxSyntaxErrors = 100;
+// Each compiles to a state that may list every variable in scope.
+constexpr size_t kMaxFormulaParts = 50'000;
 constexpr Time kLongestDeadline = Time{365} * 24 * 3600 * 1'000'000;
 
 class PropertyParser {
@@ -23,7 +25,8 @@ class PropertyParser {
   std::vector<ast::Property> file(std::vector<Diagnostic>& diagnostics) {
     std::vector<ast::Property> properties;
     bool lost = false;
-    for (bool started = false; diagnostics.size() < kMaxSyntaxErrors;) {
+    size_t errors = 0;
+    for (bool started = false; errors < kMaxSyntaxErrors && parts_ <= kMaxFormulaParts;) {
       try {
         if (!std::exchange(started, true)) lexer_.advance();
         if (lost) skip_to_next_property();
@@ -32,6 +35,7 @@ class PropertyParser {
         properties.push_back(property());
         end_of_property();
       } catch (const SyntaxError& error) {
+        ++errors;
         if (!std::exchange(lost, true)) diagnostics.push_back(error.diagnostic);
         if (diagnostics.empty() || lexer_.peek().kind == TokenKind::kEnd) break;
       }
@@ -150,6 +154,10 @@ class PropertyParser {
   Formula unary() {
     const ExprParser::Nesting nesting(exprs_);
     const Token first = lexer_.peek();
+    if (++parts_ > kMaxFormulaParts) {
+      throw SyntaxError{{first.span, absl::StrCat("a file has at most ", kMaxFormulaParts, " subformulas"),
+                         "split it into several files"}};
+    }
     Formula parsed = {.span = first.span};
     if (lexer_.accept("(")) {
       parsed = formula();
@@ -261,6 +269,7 @@ class PropertyParser {
   Lexer lexer_;
   ExprParser exprs_;
   size_t last_header_ = 0;
+  size_t parts_ = 0;
 };
 
 }  // namespace

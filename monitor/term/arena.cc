@@ -7,6 +7,7 @@
 namespace mcn {
 namespace {
 
+constexpr size_t kFirstArenaBlockBytes = 4096;
 constexpr size_t kArenaBlockBytes = size_t{256} << 10U;
 constexpr size_t kMaxArenaBytes = 4 * kMaxTermBytes;
 
@@ -42,7 +43,8 @@ Term Arena::finish(bool encoded) {
 
 Bytes Arena::keep(Bytes bytes) {
   if (blocks_.empty() || used_ + bytes.size() > blocks_.back().size()) {
-    blocks_.emplace_back(std::max(kArenaBlockBytes, bytes.size()));
+    const size_t doubled = blocks_.empty() ? kFirstArenaBlockBytes : 2 * blocks_.back().size();
+    blocks_.emplace_back(std::max(std::min(doubled, kArenaBlockBytes), bytes.size()));
     used_ = 0;
   }
   char* at = blocks_.back().data() + used_;

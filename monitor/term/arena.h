@@ -15,7 +15,7 @@ class Arena {
  public:
   Term tuple(absl::Span<const Term> elements);
   Term list(absl::Span<const Term> elements, Term tail = Term::nil());
-  // Sorts `entries`. Of equal keys the last wins.
+  // Of equal keys the last wins.
   Term map(absl::Span<MapEntry> entries);
 
   // For other terms: encode one into draft(), then call finish() with whether that worked.

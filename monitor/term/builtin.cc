@@ -78,10 +78,7 @@ Term concatenate(Args a, Arena& arena) {
 
 Term subtract_lists(Args a, Arena& arena) {
   if (!list_length(a[0]).is_value() || !list_length(a[1]).is_value()) return Term::error();
-  struct Before {
-    bool operator()(Term x, Term y) const { return compare_exact(x, y) < 0; }
-  };
-  absl::btree_map<Term, size_t, Before> to_remove;
+  absl::btree_map<Term, size_t, KeyOrder> to_remove;
   for (Term rest = a[1]; rest.is_cons(); rest = rest.tail()) ++to_remove[rest.head()];
   std::vector<Term> kept;
   Term rest = a[0];

@@ -23,14 +23,33 @@ Kind rank(Term term, bool exact) {
 
 int compare_terms(Term a, Term b, bool exact);
 
-int compare_sequences(const char* a, const char* b, size_t count, bool exact) {
-  for (; count > 1; --count) {
-    if (const int result = compare_terms(take(a), take(b), exact)) return result;
+// Moves past the terms if they are equal, so that no level of nesting walks them again.
+int compare_onwards(const char*& a, const char*& b, size_t count, bool exact) {
+  for (; count > 0; --count) {
+    const Term left = read(a);
+    const Term right = read(b);
+    const bool alike = left.kind() == right.kind() && left.size() == right.size();
+    int result = 0;
+    if (alike && (left.is(Kind::kTuple) || left.is(Kind::kList))) {
+      a = left.data();
+      b = right.data();
+      result = compare_onwards(a, b, left.size() + (left.is(Kind::kList) ? 1 : 0), exact);
+    } else {
+      result = compare_terms(take(a), take(b), exact);
+    }
+    if (result != 0) return result;
   }
-  return count == 0 ? 0 : compare_terms(read(a), read(b), exact);
+  return 0;
+}
+
+int compare_sequences(const char* a, const char* b, size_t count, bool exact) {
+  return compare_onwards(a, b, count, exact);
 }
 
 int compare_lists(Term a, Term b, bool exact) {
+  if (a.is(Kind::kList) && b.is(Kind::kList) && a.size() == b.size()) {
+    return compare_sequences(a.data(), b.data(), a.size() + 1, exact);
+  }
   for (; a.is_cons() && b.is_cons(); a = a.tail(), b = b.tail()) {
     if (a.is(Kind::kString) && b.is(Kind::kString)) return a.bytes().compare(b.bytes());
     if (const int result = compare_terms(a.head(), b.head(), exact)) return result;
@@ -133,10 +152,9 @@ std::vector<MapEntry> sorted_entries(Term map) {
     key = take(at);
     value = take(at);
   }
-  const auto before = [](const MapEntry& a, const MapEntry& b) {
-    return compare_exact(a.first, b.first) < 0;
-  };
-  if (!std::ranges::is_sorted(entries, before)) std::ranges::stable_sort(entries, before);
+  if (!std::ranges::is_sorted(entries, KeyOrder(), &MapEntry::first)) {
+    std::ranges::stable_sort(entries, KeyOrder(), &MapEntry::first);
+  }
   return entries;
 }
 

@@ -14,6 +14,10 @@ int compare(Term a, Term b);
 // The order of map keys: every integer comes before every float, and -0.0 before 0.0.
 int compare_exact(Term a, Term b);
 
+struct KeyOrder {
+  bool operator()(Term a, Term b) const { return compare_exact(a, b) < 0; }
+};
+
 // =:=
 inline bool equal(Term a, Term b) {
   if (a.kind() != b.kind()) return a.is_cons() && b.is_cons() && compare_exact(a, b) == 0;

@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 
 #include "monitor/term/bits.h"
@@ -33,23 +34,88 @@ void put_bitstring(Buffer& out, Term bits) {
   BitWriter(out).append(bits);
 }
 
-bool encode_tuple(Buffer& out, Term tuple, Form form, int depth) {
-  put_tuple_header(out, tuple.size());
-  const char* at = tuple.data();
-  for (size_t left = tuple.size(); left > 0; --left) {
-    if (!encode(out, left == 1 ? read(at) : take(at), form, depth + 1)) return false;
+// Writes a map's entries as they come, and puts them in order afterwards.
+class MapWriter {
+ public:
+  explicit MapWriter(Buffer& out) : out_(out), count_at_(out.size() + 1) {
+    out.put8(tag::kMap);
+    out.put32(0);
   }
-  return true;
+
+  // Call it after writing each key and value.
+  void written(Term key) {
+    entries_.push_back({key, entries_.empty() ? 0 : entries_.back().end, out_.size() - count_at_ - 4});
+  }
+
+  // Of equal keys the last wins.
+  void finish() {
+    const auto before = [](const Entry& a, const Entry& b) { return compare_exact(a.key, b.key) < 0; };
+    size_t count = entries_.size();
+    if (std::ranges::adjacent_find(entries_, std::not_fn(before)) != entries_.end()) {
+      std::ranges::stable_sort(entries_, before);
+      const std::string body(out_.view().substr(count_at_ + 4));
+      out_.truncate(count_at_ + 4);
+      for (size_t i = 0; i < entries_.size(); ++i) {
+        if (i + 1 < entries_.size() && equal(entries_[i].key, entries_[i + 1].key)) {
+          --count;
+        } else {
+          out_.append({&body[entries_[i].start], entries_[i].end - entries_[i].start});
+        }
+      }
+    }
+    out_.patch32(count_at_, count);
+  }
+
+ private:
+  struct Entry {
+    Term key;
+    size_t start;
+    size_t end;
+  };
+
+  Buffer& out_;
+  size_t count_at_;
+  absl::InlinedVector<Entry, 4> entries_;
+};
+
+const char* encode_container(Buffer& out, Term term, Form form, int depth);
+
+// Returns where the `count` terms at `at` end, so that no level of nesting walks them again. Null past a
+// limit.
+const char* encode_many(Buffer& out, const char* at, size_t count, Form form, int depth) {
+  for (; count > 0 && at != nullptr; --count) {
+    const Term term = read(at);
+    if (term.is(Kind::kTuple) || term.is(Kind::kList) || term.is(Kind::kMap)) {
+      at = encode_container(out, term, form, depth);
+    } else {
+      at = encode(out, term, form, depth) ? skip(at) : nullptr;
+    }
+  }
+  return at;
 }
 
-bool encode_map_term(Buffer& out, Term map, Form form, int depth) {
-  absl::InlinedVector<MapEntry, 4> entries(map.size());
-  const char* at = map.data();
-  for (auto& [key, value] : entries) {
-    key = take(at);
-    value = take(at);
+const char* encode_container(Buffer& out, Term term, Form form, int depth) {
+  if (depth > kMaxTermDepth) return nullptr;
+  if (term.is(Kind::kTuple)) {
+    put_tuple_header(out, term.size());
+    return encode_many(out, term.data(), term.size(), form, depth + 1);
   }
-  return encode_map(out, absl::MakeSpan(entries), form, depth);
+  if (term.is(Kind::kList)) {
+    ListWriter writer(out, form);
+    writer.next(term.size());
+    const char* tail = encode_many(out, term.data(), term.size(), form, depth + 1);
+    return tail != nullptr && writer.finish(read(tail), depth) ? skip(tail) : nullptr;
+  }
+  MapWriter writer(out);
+  const char* at = term.data();
+  for (size_t i = 0; i < term.size(); ++i) {
+    const Term key = read(at);
+    at = encode_many(out, at, 2, form, depth + 1);
+    if (at == nullptr) return nullptr;
+    writer.written(key);
+  }
+  writer.finish();
+  return at;
 }
 
 }  // namespace
@@ -128,23 +194,14 @@ bool ListWriter::finish(Term tail, int depth) {
 }
 
 bool encode_map(Buffer& out, absl::Span<MapEntry> entries, Form form, int depth) {
-  const auto before = [](const MapEntry& a, const MapEntry& b) {
-    return compare_exact(a.first, b.first) < 0;
-  };
-  if (!std::is_sorted(entries.begin(), entries.end(), before)) {
-    std::stable_sort(entries.begin(), entries.end(), before);
+  const size_t start = out.size();
+  MapWriter writer(out);
+  for (const auto& [key, value] : entries) {
+    if (!encode(out, key, form, depth + 1) || !encode(out, value, form, depth + 1)) return false;
+    if (out.size() - start > kMaxTermBytes) return false;
+    writer.written(key);
   }
-  out.put8(tag::kMap);
-  const size_t count_at = out.size();
-  out.put32(0);
-  size_t count = 0;
-  for (size_t i = 0; i < entries.size(); ++i) {
-    if (i + 1 < entries.size() && equal(entries[i].first, entries[i + 1].first)) continue;
-    if (!encode(out, entries[i].first, form, depth + 1)) return false;
-    if (!encode(out, entries[i].second, form, depth + 1)) return false;
-    ++count;
-  }
-  out.patch32(count_at, count);
+  writer.finish();
   return true;
 }
 
@@ -172,9 +229,8 @@ bool encode(Buffer& out, Term term, Form form, int depth) {
       out.append(term.bytes());
       return true;
     case Kind::kTuple:
-      return encode_tuple(out, term, form, depth);
     case Kind::kMap:
-      return encode_map_term(out, term, form, depth);
+      return encode_container(out, term, form, depth) != nullptr;
     case Kind::kNil:
       out.put8(tag::kNil);
       return true;

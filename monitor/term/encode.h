@@ -41,7 +41,7 @@ class ListWriter {
 // Appends `term`, which must not point into `out`. False if it is nested too deeply or is too large.
 bool encode(Buffer& out, Term term, Form form = Form::kCanonical, int depth = 0);
 
-// Writes a map of `entries`, which it sorts. Of equal keys the last wins.
+// Writes a map of `entries`, in the order of their keys. Of equal keys the last wins.
 bool encode_map(Buffer& out, absl::Span<MapEntry> entries, Form form = Form::kCanonical, int depth = 0);
 
 // A term that owns its bytes.

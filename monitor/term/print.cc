@@ -26,7 +26,7 @@ class Printer {
       case Kind::kBig:
         return integer(value);
       case Kind::kFloat:
-        return append_float(out_, value.as_float());
+        return append_float(out_, value.as_float(), style_.syntax);
       case Kind::kAtom:
         return abbreviating() && value.bytes() == kElided ? add("...") : atom(value);
       case Kind::kRef:
@@ -114,8 +114,10 @@ class Printer {
   void tuple(Term value) {
     add("{");
     const char* at = value.data();
-    for (size_t i = 0; i < value.size() && next_item(i); ++i)
-      term(i + 1 == value.size() ? read(at) : take(at));
+    for (size_t i = 0; i < value.size() && next_item(i); ++i) {
+      if (i > 0) at = skip(at);
+      term(read(at));
+    }
     add("}");
   }
 

@@ -59,7 +59,7 @@ bool is_elixir_alias(Bytes name) {
 }
 
 void append_elixir_name(std::string& out, Bytes name) {
-  if (is_bare_elixir_atom(name)) {
+  if (is_bare_elixir_atom(name) && name != "Elixir") {
     out += safe_text(name);
   } else {
     append_quoted(out, characters_of(name), '"', Syntax::kElixir);
@@ -75,6 +75,8 @@ void append_escape(std::string& out, uint32_t character, Syntax syntax) {
   if (is_layout_character(character) || character == 127 || (elixir && character == 7)) {
     out += '\\';
     out += "abtnvfred"[character < 14 ? character - 7 : 7 + character / 127];
+  } else if (elixir && character == 0) {
+    out += "\\0";
   } else if (elixir) {
     out += character < 0x80 ? absl::StrFormat("\\x%02X", character) : absl::StrFormat("\\u%04X", character);
   } else {
@@ -137,7 +139,7 @@ void append_keyword_key(std::string& out, Bytes name) {
   out += ": ";
 }
 
-void append_float(std::string& out, double value) {
+void append_float(std::string& out, double value, Syntax syntax) {
   if (std::signbit(value)) out += '-';
   std::array<char, 32> text{};
   const char* end =
@@ -156,7 +158,10 @@ void append_float(std::string& out, double value) {
     digits.insert(whole, ".");
   }
   // From 2^53 up, not every integer is a float, and Erlang stops writing floats like integers.
-  out += digits.size() <= scientific.size() && std::abs(value) < 0x1p53 ? digits : scientific;
+  const bool shorter = digits.size() <= scientific.size() && std::abs(value) < 0x1p53;
+  const bool whole_in_elixir =
+      syntax == Syntax::kElixir && std::trunc(value) == value && std::abs(value) < 1e16;
+  out += shorter || whole_in_elixir ? digits : scientific;
 }
 
 }  // namespace mcn

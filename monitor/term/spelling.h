@@ -21,6 +21,6 @@ void append_atom(std::string& out, Bytes name, Syntax syntax);
 void append_keyword_key(std::string& out, Bytes name);
 void append_quoted(std::string& out, std::u32string_view characters, char quote, Syntax syntax);
 // The shortest text that reads back as `value`.
-void append_float(std::string& out, double value);
+void append_float(std::string& out, double value, Syntax syntax = Syntax::kErlang);
 
 }  // namespace mcn

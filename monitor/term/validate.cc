@@ -13,7 +13,8 @@ const char* advance(const char* at, const char* end, size_t count) {
 const char* validate_atom(const char* at, const char* end) {
   if (advance(at, end, 2) == nullptr) return nullptr;
   if (load8(at) == tag::kAtom) return advance(at + 2, end, load8(at + 1));
-  if (load8(at) != tag::kLargeAtom || end - at < 3) return nullptr;
+  constexpr size_t kMaxAtomBytes = size_t{255} * 4;
+  if (load8(at) != tag::kLargeAtom || end - at < 3 || load16(at + 1) > kMaxAtomBytes) return nullptr;
   return advance(at + 3, end, load16(at + 1));
 }
 

@@ -8,8 +8,10 @@
 #include "monitor/compile/scope.h"
 #include "monitor/spec/expr_parser.h"
 #include "monitor/term/builtin.h"
+#include "monitor/term/compare.h"
 #include "monitor/term/identifier.h"
 #include "monitor/term/limits.h"
+#include "monitor/term/print.h"
 #include "monitor/term/utf8.h"
 
 namespace mcn {
@@ -133,10 +135,23 @@ void TermReader::binary() {
   if (plain_binary()) return;
   lexer_.go_back(start);
   out_.truncate(size);
-  std::vector<Diagnostic> diagnostics;
-  const Term value = Scope(lexer_.arena(), diagnostics).constant(ExprParser(lexer_).binary());
-  if (!diagnostics.empty()) throw SyntaxError{diagnostics.front()};
-  encode(out_, value);
+  lexer_.advance();
+  // A segment at a time, because the tree of a whole binary is a hundred times its text.
+  Buffer bytes;
+  BitWriter writer(bytes);
+  for (bool first = true; first ? !lexer_.peek().is(">>") : lexer_.accept(","); first = false) {
+    ast::Expr part = {.kind = ast::Expr::Kind::kBinary, .span = {}};
+    part.span = part.operands.emplace_back(ExprParser(lexer_).segment()).span;
+    std::vector<Diagnostic> diagnostics;
+    const Term bits = Scope(lexer_.arena(), diagnostics).constant(part);
+    if (!diagnostics.empty()) throw SyntaxError{diagnostics.front()};
+    if (out_.size() + bytes.size() + bits.size() / 8 > kMaxTermBytes) {
+      throw SyntaxError{{part.span, absl::StrCat("a term has at most ", kMaxTermBytes >> 20U, " MiB")}};
+    }
+    writer.append(bits);
+  }
+  expect(">>");
+  encode(out_, Term::bits(bytes.data(), 0, writer.size()));
 }
 
 void TermReader::after_hash(int depth) {
@@ -151,27 +166,28 @@ void TermReader::after_hash(int depth) {
 }
 
 void TermReader::map(int depth) {
+  const Span brace = lexer_.peek().span;
   lexer_.advance();
-  const size_t start = out_.size();
-  std::vector<MapEntry> entries;
+  out_.put8(tag::kMap);
+  const size_t count_at = out_.size();
+  out_.put32(0);
+  std::vector<size_t> offsets;
   if (!lexer_.peek().is("}")) {
     do {
+      offsets.push_back(out_.size());
       term(depth + 1);
       expect("=>");
       term(depth + 1);
-      entries.emplace_back();
     } while (lexer_.accept(","));
   }
   expect("}");
-  // Encoded again, because a key that is written twice must count once.
-  const std::string written(out_.view().substr(start));
-  const char* at = written.data();
-  for (auto& [key, value] : entries) {
-    key = take(at);
-    value = take(at);
+  out_.patch32(count_at, offsets.size());
+  const auto key = [&](size_t offset) { return read(out_.data() + offset); };
+  std::ranges::sort(offsets, KeyOrder(), key);
+  if (const auto twice = std::ranges::adjacent_find(offsets, equal, key); twice != offsets.end()) {
+    throw SyntaxError{
+        {brace, absl::StrCat("this map has the key ", to_string(key(*twice), {.limit = 60}), " twice")}};
   }
-  out_.truncate(start);
-  encode_map(out_, absl::MakeSpan(entries), Form::kExternal);
 }
 
 void TermReader::record(Bytes module, int depth) {
@@ -245,9 +261,13 @@ void TermReader::closure() {
   FunParts parts;
   parts.module = Term::atom(lexer_.peek().text);
   Bytes rest = lexer_.rest();
-  parts.name = Term::integer(static_cast<int32_t>(dotted_number(rest)));
-  parts.unique = static_cast<int32_t>(dotted_number(rest));
-  if (!absl::ConsumePrefix(&rest, ">")) lexer_.fail_expecting("a fun, such as #Fun<m.0.123>");
+  const uint64_t index = dotted_number(rest);
+  const uint64_t unique = dotted_number(rest);
+  if (!absl::ConsumePrefix(&rest, ">") || std::max(index, unique) > INT32_MAX) {
+    lexer_.fail_expecting("a fun, such as #Fun<m.0.123>");
+  }
+  parts.name = Term::integer(static_cast<int64_t>(index));
+  parts.unique = static_cast<int64_t>(unique);
   put_fun(out_, parts);
   lexer_.resume(lexer_.rest().size() - rest.size());
 }
