@@ -14,3 +14,10 @@ function(add_folder_tests name)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name} TIMEOUT 300)
   add_dependencies(tests ${name}_tests)
 endfunction()
+
+add_folder_tests(unit report trace)
+
+# Links with clang only; test/fuzz/run builds it.
+add_executable(fuzzer fuzz/fuzzer.cc)
+target_link_libraries(fuzzer PRIVATE report trace)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
