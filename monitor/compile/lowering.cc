@@ -241,6 +241,7 @@ class Lowering {
         std::ranges::find(recursions_.rbegin(), recursions_.rend(), written.name, &Recursion::name);
     if (found == recursions_.rend()) {
       std::vector<Bytes> known;
+      known.reserve(recursions_.size());
       for (const Recursion& around : recursions_) known.push_back(around.name);
       scope_.error(
           written.span, absl::StrCat("recursion variable ", written.name, " is unbound"),

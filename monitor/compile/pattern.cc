@@ -71,7 +71,7 @@ bool Matcher::match_sole_list(const Pattern& list, Term arguments) {
   // A list of unknown values would pass for a known one, so no variable may hold it.
   const Pattern& tail = list.children.back();
   const bool takes_tail =
-      tail.op != Pattern::Op::kAny && !(tail.op == Pattern::Op::kLiteral && tail.literal.is(Kind::kNil));
+      tail.op != Pattern::Op::kAny && (tail.op != Pattern::Op::kLiteral || !tail.literal.is(Kind::kNil));
   return !first.is_value() && takes_tail ? give_up(list) : match(list, arguments);
 }
 

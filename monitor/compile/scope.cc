@@ -143,7 +143,7 @@ Term Scope::text_bits(const ast::Expr& segment, bool in_pattern) {
   const Term bits =
       arena_.finish(built && encode(arena_.draft(), Term::bits(bytes.data(), 0, writer.size())));
   if (!bits.is_value()) {
-    error(segment.span, "a string cannot have this size or type", "write <<\"text\">> or <<\"text\"/utf8>>");
+    error(segment.span, "a string cannot have this size or type", R"(write <<"text">> or <<"text"/utf8>>)");
   } else if (in_pattern && !survives(segment.operands[0].name, segment.type, size, bits, arena_)) {
     error(segment.span, "this can never match: a character does not fit in its segment",
           "write <<\"text\"/utf8>>");

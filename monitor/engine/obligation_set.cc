@@ -15,6 +15,7 @@ size_t count_of(Bytes obligations) {
 }
 
 bool contains(Bytes obligations, Obligation wanted) {
+  // NOLINTNEXTLINE(readability-use-anyofallof): Obligations is not a standard range
   for (const Obligation obligation : Obligations(obligations)) {
     if (obligation.identity() == wanted.identity()) return true;
   }

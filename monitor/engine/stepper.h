@@ -57,9 +57,9 @@ class Stepper {
     if (frame_.values.size() < property.variable_count) frame_.values.resize(property.variable_count);
   }
 
-  // Starts `node`, with the variables that are in frame(). A violation that needs no event is blamed on
+  // Starts a node, with the variables that are in frame(). A violation that needs no event is blamed on
   // `span`.
-  void unfold(NodeId node, Span span, Outcome& outcome);
+  void unfold(NodeId id, Span span, Outcome& outcome);
 
   // True if the obligation stays as it is. What it starts goes into `outcome`.
   bool step(Obligation obligation, const Stimulus& stimulus, Outcome& outcome) {

@@ -264,7 +264,7 @@ void Lexer::scan_quoted(TokenKind kind, char quote) {
   std::string text;
   size_t count = 0;
   bool typographic = false;
-  for (; byte() != quote; ++count) {
+  for (; byte() != static_cast<uint8_t>(quote); ++count) {
     if (at_ == text_.size()) {
       at_ = token_.span.offset + 1;
       fail(absl::StrFormat("this %c is never closed", quote),

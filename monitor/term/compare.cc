@@ -102,6 +102,7 @@ int compare_records(Term a, Term b, bool exact) {
   const RecordParts right = record_parts(b);
   if (const int result = compare_exact(left.module, right.module)) return result;
   if (const int result = compare_exact(left.name, right.name)) return result;
+  if (left.flags != right.flags) return order(left.flags, right.flags);
   if (const int result = compare_exact(left.field_names, right.field_names)) return result;
   return compare_terms(left.values, right.values, exact);
 }

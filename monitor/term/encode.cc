@@ -166,7 +166,7 @@ ListWriter::ListWriter(Buffer& out, Form form) : out_(out), form_(form), start_(
 bool ListWriter::finish(Term tail, int depth) {
   // A sized list is canonical already. A nested one is walked all the same, to measure its depth.
   const bool may_copy = form_ == Form::kCanonical && depth == 0;
-  for (; tail.is_cons() && !(may_copy && tail.extra() != 0); tail = tail.tail(), ++count_) {
+  for (; tail.is_cons() && (!may_copy || tail.extra() == 0); tail = tail.tail(), ++count_) {
     if (!encode(out_, tail.head(), form_, depth + 1)) return false;
   }
   if (tail.is_cons()) {

@@ -94,6 +94,7 @@ RecordParts record_parts(Term record) {
   const size_t fields = load32(record.data() + 1);
   const char* at = record.data() + 6;
   RecordParts parts;
+  parts.flags = load8(record.data() + 5);
   parts.module = take(at);
   parts.name = take(at);
   parts.field_names = Term::view(Kind::kTuple, at, fields);
@@ -104,7 +105,7 @@ RecordParts record_parts(Term record) {
 void put_record(Buffer& out, const RecordParts& parts) {
   out.put8(tag::kRecord);
   out.put32(parts.values.size());
-  out.put8(0);
+  out.put8(parts.flags);
   put_atom(out, parts.module.bytes());
   put_atom(out, parts.name.bytes());
   put_terms(out, parts.field_names.data(), parts.field_names.size());

@@ -41,6 +41,7 @@ struct RecordParts {
   Term name;
   Term field_names;  // a tuple
   Term values;       // a tuple
+  uint8_t flags = 0;
 };
 
 RecordParts record_parts(Term record);

@@ -67,6 +67,7 @@ TEST(Diagnostics, OneRunListsTheErrorsOfAllProperties) {
   const CompiledFile compiled = compile(kHeader + "[_ ? ] ff.\n" + kHeader + "never [_ ? a].\n" + kHeader +
                                         "[_ when A, B] ff.\nwith monitor");
   std::vector<size_t> lines;
+  lines.reserve(compiled.diagnostics.size());
   for (const Diagnostic& each : compiled.diagnostics) lines.push_back(compiled.file->source.line(each.span));
   EXPECT_THAT(lines, ElementsAre(1, 3, 3, 4));
 }
@@ -102,8 +103,8 @@ TEST(Diagnostics, NameEncodingsAndPastedCharacters) {
 }
 
 TEST(Diagnostics, HoldNoControlCharacters) {
-  const std::string text = diagnostics(kHeader + "never [_ ? '\x1B[2J\xE2\x80\xAE' \x07].");
-  EXPECT_THAT(text, HasSubstr("\\x{1B}[2J\\x{202E}"));
+  const std::string text = diagnostics(kHeader + "never [_ ? '\x1B[2J\xE2\x80\x8F' \x07].");
+  EXPECT_THAT(text, HasSubstr("\\x{1B}[2J\\x{200F}"));
   EXPECT_EQ(text.find_first_of("\x1B\x07\xE2"), std::string::npos);
 }
 

@@ -23,7 +23,7 @@ fields("expression", N) ->
     put(unprintable, true),
     Text = expression(N),
     Operand = pick([fun number/0, fun integer/0, fun() -> term(1) end, fun operand/0, fun operand/0,
-                    fun identifier/0, fun() -> pick([true, false, #{true => 1}]) end]),
+                    fun identifier/0, fun bitstring/0, fun() -> pick([true, false, #{true => 1}]) end]),
     Values = [Operand(), Operand(), Operand()],
     [Text, hex(list_to_tuple(Values)), evaluate(Text, lists:zip(['A', 'B', 'C'], Values))];
 fields("match", N) ->
