@@ -55,7 +55,8 @@ void TextReader::fail(Bytes line, const Diagnostic& diagnostic) {
 
 void TextReader::take_line(Bytes line) {
   ++line_;
-  line = without_byte_order_mark(line);
+  // Source drops a leading mark, which would shift the positions of an error.
+  while (without_byte_order_mark(line).size() < line.size()) line = without_byte_order_mark(line);
   if (line.size() > kMaxEntryBytes) {
     error_ = Source(file_name_, std::string(line.substr(0, 60)), line_)
                  .render({{}, absl::StrCat("an entry has at most ", kMaxEntryBytes >> 20U, " MiB")});
