@@ -20,3 +20,10 @@ add_folder_tests(session session trace)
 find_package(benchmark REQUIRED)
 add_executable(engine_bench bench/engine_bench.cc)
 target_link_libraries(engine_bench PRIVATE session trace benchmark::benchmark)
+
+add_folder_tests(unit report trace)
+
+# Links with clang only; test/fuzz/run builds it.
+add_executable(fuzzer fuzz/fuzzer.cc)
+target_link_libraries(fuzzer PRIVATE report trace)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
