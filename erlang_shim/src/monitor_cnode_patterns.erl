@@ -2,7 +2,7 @@
 %% carries a mark, so that one of another tool's is never taken for ours.
 -module(monitor_cnode_patterns).
 
--export([new/3, install/1, remove/1, check/1, narrow/2, trim/2]).
+-export([new/3, install/1, remove/1, check/1, narrow/2, traces_on_load/1, trim/2]).
 -export_type([patterns/0]).
 
 -include("monitor_cnode.hrl").
@@ -68,10 +68,12 @@ behaviours() ->
              {{gen_server, try_dispatch, 3}, [clause([{'$gen_cast', '$1'}, '_', '_'], {?CAST, '$1'}),
                                               clause(['$1', '_', '_'], {?INFO, '$1'})]}]
     end,
-    Machine = {{gen_statem, loop_receive_result, 4},
-               [clause(['_', '_', '_', {{call, From}, '$1'}], Call),
-                clause(['_', '_', '_', {cast, '$1'}], {?CAST, '$1'}),
-                clause(['_', '_', '_', {info, '$1'}], {?INFO, '$1'})]},
+    {Entry, Rest} = case lists:member({loop_msg_event, 5}, gen_statem:module_info(functions)) of
+        true -> {{gen_statem, loop_msg_event, 5}, ['_']};
+        false -> {{gen_statem, loop_receive_result, 4}, []}
+    end,
+    Machine = {Entry, [clause(['_', '_', '_', Event | Rest], Record)
+                       || {Event, Record} <- [{{{call, From}, '$1'}, Call}, {{cast, '$1'}, {?CAST, '$1'}}, {{info, '$1'}, {?INFO, '$1'}}]]},
     %% RabbitMQ's variant.
     Server2 = [{{gen_server2, handle_msg, 2}, [clause([{'$gen_call', From, '$1'}, '_'], Call),
                                                clause([{'$gen_cast', '$1'}, '_'], {?CAST, '$1'}),
@@ -79,7 +81,6 @@ behaviours() ->
     %% What sys answers is no reply to a call. The message false sends nothing.
     Choice = {map_get, {'=:=', {element, 1, {caller}}, sys}, {const, #{true => 1, false => 2}}},
     Reply = {{gen, reply, 2}, [{[From, '$1'], [], [{message, {element, Choice, {{false, {{?REPLY, '$2', '$1', '$3'}}}}}}]}]},
-    _ = code:ensure_loaded(gen_statem),
     [{Function, [local], Spec} || {Function, Spec} <- [Reply, Machine | Server ++ Server2]].
 
 %% A server can hand a call to a process that we do not watch. The behaviours' own replies are left out.
@@ -138,11 +139,12 @@ narrow(#patterns{tracing = Tracing, plan = Plan, mark = Mark} = Patterns, Pids) 
          || {Subject, [], Spec} <- marked(messages(Plan, Pids), Mark), state(Patterns, Subject, []) =:= ours],
     ok.
 
+-spec traces_on_load(patterns()) -> boolean().
+traces_on_load(#patterns{plan = #{functions := Functions}}) -> Functions =/= [].
+
 %% on_load lets no call of a reloaded module slip by, but it traces every function of every module that is
 %% loaded. This takes the others off again.
 -spec trim(patterns(), [module()]) -> ok.
-trim(#patterns{plan = #{functions := []}}, _) ->
-    ok;
 trim(#patterns{tracing = Tracing, plan = #{functions := Functions}} = Patterns, Modules) ->
     IsOurs = fun(Function) -> state(Patterns, Function, [local]) =:= ours end,
     Trim = fun(Module) ->
@@ -161,7 +163,7 @@ remove(#patterns{tracing = Tracing, wanted = Wanted} = Patterns) ->
         true ->
             _ = [monitor_cnode_vm:set_pattern(Tracing, Subject, Flags =:= [], Flags)
                  || {Subject, Flags, _} <- Wanted, state(Patterns, Subject, Flags) =:= ours],
-            trim(Patterns, erlang:loaded());
+            trim(Patterns, [Module || traces_on_load(Patterns), Module <- erlang:loaded()]);
         false ->
             ok
     end.

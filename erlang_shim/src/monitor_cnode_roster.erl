@@ -92,8 +92,8 @@ handle({grown, Pid}, Records, Roster) ->
 handle(calm, Records, #roster{shed = Shed} = Roster) ->
     Now = erlang:monotonic_time(millisecond),
     maps:fold(fun readopt/3, {Records, Roster}, maps:filter(fun(_, Due) -> Due =< Now end, Shed));
-handle({trimmed, Module}, Records, _) ->
-    erase({trim, Module}),
+handle(trimmed, Records, _) ->
+    erase(trimming),
     Records;
 handle(audit, Records, #roster{scout = Scout}) ->
     Scout ! {audit, watched()},
@@ -153,7 +153,7 @@ record(Head, {_, _, call, {Module, _, _}, Made}, _) when
 record(Head, {_, _, call, {Module, Name, _} = Function, Args}, #roster{functions = Functions, scout = Scout}) when is_list(Args) ->
     case is_map_key(Function, Functions) of
         true -> {Head + ?CALLS, Module, Name, Args};
-        false -> _ = put({trim, Module}, asked) =:= undefined andalso (Scout ! {trim, Module}), {?SKIP}
+        false -> _ = put(trimming, true) =:= undefined andalso (Scout ! {trim, Module}), {?SKIP}
     end;
 record(Head, {_, _, spawn, Child, Spawn}, _) ->
     {{Module, Function, Args}, _} = monitor_cnode_signature:of_spawn(Spawn),

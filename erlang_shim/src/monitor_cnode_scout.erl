@@ -67,17 +67,17 @@ handle({probe, Pids}, #scout{keeper = Keeper, tracer = Tracer} = Scout) ->
     Scout;
 handle(poll_names, Scout) ->
     poll_names(Scout);
-handle(round, #scout{tracer = Tracer, tracing = Tracing, patterns = Patterns} = Scout) ->
-    {Microseconds, {_, Scanned}} = timer:tc(fun() -> monitor_cnode_patterns:trim(Patterns, erlang:loaded()), scan(Scout) end),
+handle(round, #scout{tracer = Tracer, tracing = Tracing} = Scout) ->
+    {Microseconds, {_, Scanned}} = timer:tc(fun() -> scan(Scout) end),
+    trim(erlang:loaded(), Scout),
     _ = monitor_cnode_vm:is_shared(Tracing) andalso (Tracer ! audit),
     erlang:send_after(max(?SHORTEST_ROUND_MS, Microseconds * ?ROUND_TO_REST div 1000), self(), round),
     Scanned;
 handle({audit, Watched}, Scout) ->
     audit(Watched, Scout),
     Scout;
-handle({trim, Module}, #scout{tracer = Tracer, patterns = Patterns} = Scout) ->
-    monitor_cnode_patterns:trim(Patterns, [Module]),
-    Tracer ! {trimmed, Module},
+handle({trim, Module}, Scout) ->
+    trim([Module], Scout),
     Scout;
 handle({watched, Watched}, #scout{narrowing = Narrowing} = Scout) ->
     _ = Narrowing orelse erlang:send_after(?NARROW_AFTER_MS, self(), narrow),
@@ -85,6 +85,13 @@ handle({watched, Watched}, #scout{narrowing = Narrowing} = Scout) ->
 handle(narrow, #scout{patterns = Patterns, watched = Watched} = Scout) ->
     monitor_cnode_patterns:narrow(Patterns, [Pid || {Pid, _} <- Watched]),
     Scout#scout{narrowing = false}.
+
+%% Each pattern that is taken off waits for every scheduler, and ticks must not wait behind that.
+-spec trim([module()], #scout{}) -> ok.
+trim(Modules, #scout{tracer = Tracer, patterns = Patterns}) ->
+    Trim = fun() -> monitor_cnode_patterns:trim(Patterns, Modules), Tracer ! trimmed end,
+    _ = monitor_cnode_patterns:traces_on_load(Patterns) andalso spawn_link(Trim),
+    ok.
 
 %% The tracer may have changed a process's flags since it listed them, so it has the last word.
 -spec audit([{pid(), [atom()]}], #scout{}) -> ok.

@@ -41,7 +41,8 @@ constexpr auto kGapReasons = std::to_array<Wording>({
     {"cleared", "another tool cleared or replaced our tracing"},
     {"conflict", "another tool is tracing the process"},
     {"reload", "a traced module was loaded again"},
-    {"unsupported", "the process is not a gen_server or gen_statem, so its OTP events cannot be seen"},
+    {"capacity", "more processes are selected than --node-memory has room for"},
+    {"notify", "the process named by --notify has too many unread verdicts to be sent more"},
     {"detach", "the node did not deliver its last events in time"},
     {"output", "standard output could not take all reports"},
 });
