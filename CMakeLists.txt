@@ -16,6 +16,8 @@ option(MONITOR_CNODE_SANITIZE "Build with AddressSanitizer and UndefinedBehavior
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
                     $<$<BOOL:${MONITOR_CNODE_WERROR}>:-Werror>)
+# A Term is two words, written one at a time. Copying them as one vector stalls on those writes.
+add_compile_options(-fno-tree-slp-vectorize)
 if(MONITOR_CNODE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)

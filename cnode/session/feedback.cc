@@ -14,8 +14,8 @@ constexpr size_t kLargestBindingSent = size_t{4} << 10U;
 }  // namespace
 
 void Feedback::on_verdict(const Verdict& verdict, const VerdictReport& report) {
-  if (!notify_.empty()) notify(verdict, report);
   if (verdict.kind != Verdict::Kind::kNo) return;
+  if (!notify_.empty()) notify(verdict, report);
   if (allowance_ == 0) {
     ++skipped_;
     return;
@@ -49,9 +49,7 @@ void Feedback::notify(const Verdict& verdict, const VerdictReport& report) {
   request.atom("cause").atom(report.cause).atom("file").binary(report.file).atom("line").integer(report.line);
   // A parameter of a recursion can hide a variable, and the node refuses a map with a key twice.
   absl::btree_map<Bytes, const OwnedTerm*> bindings;
-  if (verdict.violation != nullptr) {
-    for (const Binding& binding : verdict.violation->bindings) bindings[binding.name] = &binding.value;
-  }
+  for (const Binding& binding : verdict.violation->bindings) bindings[binding.name] = &binding.value;
   request.atom("bindings").map(bindings.size());
   for (const auto& [name, value] : bindings) {
     request.atom(name).term(value->bytes().size() <= kLargestBindingSent ? value->get()

@@ -7,8 +7,8 @@
 
 namespace mcn {
 
-// Sends verdicts back to the node: violations to its logger, without traced data and at a bounded rate, and
-// every verdict in full to the process named by --notify.
+// Sends violations back to the node: to its logger, without traced data and at a bounded rate, and each in
+// full to the process named by --notify.
 class Feedback {
  public:
   Feedback(std::string notify, AskShim ask) : notify_(std::move(notify)), ask_(std::move(ask)) {}

@@ -134,22 +134,22 @@ request({Task, _} = Request, #keeper{crew = Crew} = Keeper) when Task =:= tick; 
     monitor_cnode_crew:scout(Crew) ! Request,
     Keeper.
 
-%% Past a quarter of the budget the tracer sheds its noisiest processes, for as long as the backlog grows.
-%% Past half, it is killed with its mailbox. The rest is for what arrives between two looks.
+%% Past a quarter of the budget the tracer sheds its noisiest processes, if the backlog is still growing
+%% and not just left from a moment without a CPU. Past five eighths it is killed with its mailbox. The rest is for what arrives between two looks.
 -spec weigh(#keeper{}) -> #keeper{}.
 weigh(#keeper{crew = paused} = Keeper) ->
     Keeper;
-weigh(#keeper{crew = Crew, plan = #{budget := Budget}, weighed = Weighed, pressed = Pressed} = Keeper) ->
+weigh(#keeper{crew = Crew, plan = #{budget := Budget}, weighed = Weighed, used = Before, pressed = Pressed} = Keeper) ->
     Now = now_ms(),
     case Now - Weighed >= ?WEIGH_EVERY_MS andalso process_info(monitor_cnode_crew:tracer(Crew), [memory, total_heap_size]) of
         [{memory, Memory}, {total_heap_size, Heap}] ->
             Total = Memory + monitor_cnode_outbox:bytes(Keeper#keeper.outbox),
             Backlog = Total - Heap * erlang:system_info(wordsize),
-            Next = Keeper#keeper{weighed = Now, used = Backlog},
+            Next = Keeper#keeper{weighed = now_ms(), used = Backlog},
             if
-                Backlog > Budget div 2; Total > Budget * 7 div 8 -> pause(overload, Next);
+                Backlog > Budget * 5 div 8; Total > Budget * 7 div 8 -> pause(overload, Next);
                 Backlog =< Budget div 4 -> Next#keeper{pressed = 0};
-                Backlog > Pressed + Budget div 128 -> monitor_cnode_crew:press(Crew), Next#keeper{pressed = Backlog};
+                Before > Budget div 4, Backlog > Before, Backlog > Pressed + Budget div 128 -> monitor_cnode_crew:press(Crew), Next#keeper{pressed = Backlog};
                 true -> Next
             end;
         _ ->

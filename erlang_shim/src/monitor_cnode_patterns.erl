@@ -15,7 +15,7 @@
 }).
 
 -opaque patterns() :: #patterns{}.
--type wanted() :: {monitor_cnode_vm:subject(), [local | meta], [tuple()]}.
+-type wanted() :: {monitor_cnode_vm:subject(), [local | meta], [tuple()] | true}.
 
 -spec new(monitor_cnode_vm:tracing(), monitor_cnode_keeper:plan(), boolean()) -> patterns().
 new(Tracing, #{functions := Functions} = Plan, UsesTransform) ->
@@ -31,7 +31,11 @@ new(Tracing, #{functions := Functions} = Plan, UsesTransform) ->
 
 -spec marked([wanted()], tuple()) -> [wanted()].
 marked(Wanted, Mark) ->
-    [{Subject, Flags, [{Head, [Mark | Guard], Body} | Rest]} || {Subject, Flags, [{Head, Guard, Body} | Rest]} <- Wanted].
+    Marked = fun
+        (true) -> true;
+        ([{Head, Guard, Body} | Rest]) -> [{Head, [Mark | Guard], Body} | Rest]
+    end,
+    [{Subject, Flags, Marked(Spec)} || {Subject, Flags, Spec} <- Wanted].
 
 -spec clause([term()], tuple()) -> tuple().
 clause(Head, Record) -> {Head, [], [{message, {Record}}]}.
@@ -50,7 +54,7 @@ messages(#{send := Sends, recv := Receipts, otp := Otp, flags := Flags}, Filtere
     Replies = [Clause || Otp, Clause <- [{['_', {['_' | '_'], '_'}], [], []}, {['_', {'$1', '_'}], [{is_reference, '$1'}], []}]],
     %% This tells the atom timeout that a process sent from the clock's.
     Timeout = {['$1', '_', timeout], [{'=/=', '$1', clock_service}], [{message, sent}]},
-    [{send, [], Pass(Sends) ++ Replies} || lists:member(send, Flags)]
+    [{send, [], Sends =:= all orelse Pass(Sends) ++ Replies} || lists:member(send, Flags)]
         ++ [{'receive', [], [Timeout | Pass(Receipts)]} || lists:member('receive', Flags)].
 
 %% The behaviours' own functions, not the callbacks: those can be reloaded, missing, or call each other.
@@ -124,8 +128,9 @@ state(#patterns{tracing = Tracing, mark = Mark}, Subject, Flags) ->
 -spec check(patterns()) -> ok | cleared.
 check(#patterns{tracing = Tracing, wanted = Wanted, plan = #{flags := Needed}} = Patterns) ->
     Shared = monitor_cnode_vm:is_shared(Tracing),
-    Holds = fun({Subject, Flags, _}) ->
-        (not Shared andalso is_atom(Subject)) orelse lists:member(state(Patterns, Subject, Flags), [ours, absent])
+    Holds = fun({Subject, Flags, Spec}) ->
+        (not Shared andalso is_atom(Subject))
+            orelse lists:member(state(Patterns, Subject, Flags), [ours, absent | [free || Spec =:= true]])
     end,
     case monitor_cnode_vm:has_flags(Tracing, new_processes, [procs | Needed]) andalso lists:all(Holds, Wanted) of
         true -> ok;
@@ -134,6 +139,8 @@ check(#patterns{tracing = Tracing, wanted = Wanted, plan = #{flags := Needed}} =
 
 %% Where patterns are shared: applies the plan's filters to these processes.
 -spec narrow(patterns(), [pid()]) -> ok.
+narrow(#patterns{plan = #{send := all, recv := all}}, _) ->
+    ok;
 narrow(#patterns{tracing = Tracing, plan = Plan, mark = Mark} = Patterns, Pids) ->
     _ = [monitor_cnode_vm:set_pattern(Tracing, Subject, Spec, [])
          || {Subject, [], Spec} <- marked(messages(Plan, Pids), Mark), state(Patterns, Subject, []) =:= ours],

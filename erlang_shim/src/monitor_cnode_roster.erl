@@ -26,6 +26,7 @@
     most_heads :: pos_integer(),
     next_head = 0 :: head(),
     free = [] :: [{head(), stamp()}],
+    announces :: boolean(),
     changed = false :: boolean(),
     %% When to trace each again.
     shed = #{} :: #{pid() => integer()},
@@ -44,8 +45,10 @@
 -define(LONGEST_BACKOFF_MS, 4000).
 
 -spec new(monitor_cnode_vm:tracing(), monitor_cnode_selection:selection(), monitor_cnode_keeper:plan(), pid()) -> roster().
-new(Tracing, Selection, #{functions := Functions, ordered := Ordered, budget := Budget}, Scout) ->
-    #roster{tracing = Tracing, selection = Selection, scout = Scout, names = monitor_cnode_selection:names(Selection),
+new(Tracing, Selection, #{functions := Functions, ordered := Ordered, budget := Budget} = Plan, Scout) ->
+    Filters = map_get(send, Plan) =/= all orelse map_get(recv, Plan) =/= all,
+    #roster{announces = monitor_cnode_vm:is_shared(Tracing) andalso (Ordered orelse Filters),
+            tracing = Tracing, selection = Selection, scout = Scout, names = monitor_cnode_selection:names(Selection),
             functions = maps:from_keys(Functions, []), origin = case Ordered of true -> stamp(); false -> none end,
             most_heads = Budget div ?BYTES_A_PROCESS * ?KINDS}.
 
@@ -161,7 +164,7 @@ record(Head, {_, _, spawn, Child, Spawn}, _) ->
 record(_, _, _) ->
     {?SKIP}.
 
--spec select(monitor_cnode_signature:signature(), atom() | [], roster()) -> {[atom()], boolean()} | unselected.
+-spec select(monitor_cnode_signature:signature(), atom() | [], roster()) -> monitor_cnode_selection:class() | unselected.
 select({Module, Function, Args}, Name, #roster{selection = Selection}) ->
     monitor_cnode_selection:flags(Selection, {Module, Function, monitor_cnode_signature:arity(Args)}, Name).
 
@@ -188,16 +191,14 @@ dismiss(Pid, Held, Records, #roster{tracing = Tracing} = Roster) ->
     monitor_cnode_vm:disable(Tracing, Pid, [all]),
     lists:foldr(fun({_, Stamp}, Acc) -> add({?SKIP}, Stamp, Acc, Roster) end, Records, Held).
 
--spec watch_newborn(pid(), pid(), {monitor_cnode_signature:signature(), atom() | []}, {[atom()], boolean()}, stamp(),
+-spec watch_newborn(pid(), pid(), {monitor_cnode_signature:signature(), atom() | []}, monitor_cnode_selection:class(), stamp(),
                     {[tuple()], roster()}) -> {[tuple()], roster()}.
-watch_newborn(Pid, Parent, {{Module, Function, Args}, Name}, {Flags, Takes}, Stamp, {Records, Roster}) ->
-    #roster{tracing = Tracing, selection = Selection} = Roster,
+watch_newborn(Pid, Parent, {{Module, Function, Args}, Name}, {Flags, Spare, Takes}, Stamp, {Records, #roster{tracing = Tracing} = Roster}) ->
     case allocate(Pid, Stamp, Roster) of
         full ->
             {[{?LOSS, capacity} | dismiss(Pid, [{{}, Stamp}], Records, Roster)], Roster};
         {Head, Next} ->
             put(Head, Flags),
-            Spare = monitor_cnode_selection:newborn_flags(Selection) -- Flags,
             _ = Spare =:= [] orelse monitor_cnode_vm:disable(Tracing, Pid, Spare),
             {add({Head + ?INIT, Pid, Takes, Parent, Module, Function, Args, Name}, Stamp, Records, Next), Next}
     end.
@@ -232,7 +233,7 @@ adopt({Pid, _, Name} = Found, {Records, #roster{shed = Shed} = Roster} = Unchang
 %% A process that is known already has taken a name that is selected.
 -spec trace_running({pid(), mfa(), atom() | []}, term(), {[tuple()], roster()}) -> {[tuple()], roster()}.
 trace_running({Pid, {Module, Function, Arity} = Signature, Name}, Known, {Records, #roster{tracing = Tracing} = Roster}) ->
-    {Flags, Takes} = select(Signature, Name, Roster),
+    {Flags, _, Takes} = select(Signature, Name, Roster),
     Outcome = monitor_cnode_vm:enable(Tracing, Pid, Flags),
     Allocated = case Known of
         _ when Outcome =:= gone -> gone;
@@ -300,8 +301,8 @@ watched() -> [{Pid, get(Head)} || {Pid, Head} <- get(), is_pid(Pid), is_integer(
 
 %% Where tracing is shared, the scout keeps a list of the watched processes while they are few.
 -spec announce(roster()) -> roster().
-announce(#roster{changed = true, next_head = Heads, scout = Scout} = Roster) when Heads =< ?MOST_ANNOUNCED * ?KINDS ->
-    _ = monitor_cnode_vm:is_shared(Roster#roster.tracing) andalso (Scout ! {watched, watched()}),
+announce(#roster{announces = true, changed = true, next_head = Heads, scout = Scout} = Roster) when Heads =< ?MOST_ANNOUNCED * ?KINDS ->
+    Scout ! {watched, watched()},
     Roster#roster{changed = false};
 announce(Roster) ->
     Roster.

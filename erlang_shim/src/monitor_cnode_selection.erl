@@ -3,17 +3,22 @@
 -module(monitor_cnode_selection).
 
 -export([new/1, flags/3, newborn_flags/1, names/1, uses_transform/1, is_current/1]).
--export_type([selection/0]).
+-export_type([selection/0, class/0]).
 
 -include("monitor_cnode.hrl").
 
 -record(selection, {
     classes :: #{mfa() | {atom(), arity()} | atom() => [atom()]},
     all_flags :: [atom()],
+    %% Worked out ahead, as each spawn asks.
+    by_signature = #{} :: #{mfa() => class()},
     transformed :: #{module() => boolean()}
 }).
 
 -opaque selection() :: #selection{}.
+%% The flags that a process needs, those of a new process that it does not, and whether its receives report
+%% what they take.
+-type class() :: {[atom()], [atom()], boolean()}.
 
 -spec new(monitor_cnode_keeper:plan()) -> selection().
 new(#{classes := Classes, flags := Flags, ordered := Ordered}) ->
@@ -23,7 +28,8 @@ new(#{classes := Classes, flags := Flags, ordered := Ordered}) ->
     Others = [Module || lists:member('receive', Flags), Module <- erlang:loaded(), has_transform(Module)],
     Transformed = maps:from_list([{Module, has_transform(Module)} || Module <- Receiving ++ Others]),
     Extra = [call || Others =/= []] ++ [strict_monotonic_timestamp || Ordered],
-    #selection{classes = Classes, all_flags = lists:usort([procs, arity | Flags ++ Extra]), transformed = Transformed}.
+    Selection = #selection{classes = Classes, all_flags = lists:usort([procs, arity | Flags ++ Extra]), transformed = Transformed},
+    Selection#selection{by_signature = maps:from_list([{Key, flags(Selection, Key, [])} || {_, _, _} = Key <- maps:keys(Classes)])}.
 
 -spec has_transform(module()) -> boolean().
 has_transform(Module) -> erlang:function_exported(Module, ?TRANSFORM_MARKER, 0).
@@ -32,8 +38,9 @@ has_transform(Module) -> erlang:function_exported(Module, ?TRANSFORM_MARKER, 0).
 -spec newborn_flags(selection()) -> [atom()].
 newborn_flags(#selection{all_flags = Flags}) -> Flags.
 
-%% The flags of a selected process, and whether its receives report what they take.
--spec flags(selection(), mfa(), atom() | []) -> {[atom()], boolean()} | unselected.
+-spec flags(selection(), mfa(), atom() | []) -> class() | unselected.
+flags(#selection{by_signature = Known}, Signature, []) when is_map_key(Signature, Known) ->
+    map_get(Signature, Known);
 flags(#selection{classes = Classes, all_flags = All, transformed = Transformed}, {Module, Function, Arity} = Signature, Name) ->
     case [map_get(Key, Classes) || Key <- [Signature, {Function, Arity}, Name], is_map_key(Key, Classes)] of
         [] ->
@@ -49,7 +56,8 @@ flags(#selection{classes = Classes, all_flags = All, transformed = Transformed},
                 (Flag) when Flag =:= send; Flag =:= 'receive'; Flag =:= call -> lists:member(Flag, Needed);
                 (_) -> true
             end,
-            {lists:filter(IsNeeded, All), Takes}
+            {Flags, Spare} = lists:partition(IsNeeded, All),
+            {Flags, Spare, Takes}
     end.
 
 -spec names(selection()) -> [atom()].

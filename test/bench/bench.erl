@@ -75,17 +75,26 @@ run(floor, Node, Name, _) ->
         workload:measure(fun workload:Name/0, fun() -> floor ! {drained, self()}, receive drained -> true end end)
     end);
 run(monitor, Node, Name, Property) ->
-    Monitor = live:start(live:arguments(Node, [{text, Property}]) ++ ["--notify", "verdicts"], [], ""),
-    live:await(Monitor, #{type => "attached"}),
+    %% Reading the output during the run would take a core from the node.
+    Output = live:scratch(".json"),
+    Monitor = live:start(live:arguments(Node, [{text, Property}]) ++ ["--notify", "verdicts"], [], ">" ++ Output),
+    Says = fun(Type) -> [json_line:decode(Line) || {ok, Text} <- [file:read_file(Output)], Line <- string:split(Text, "\n", all),
+                                                   string:prefix(Line, ["{\"type\":\"", Type]) =/= nomatch] end,
+    live:until(fun() -> Says("attached") =/= [] end),
     Result = on(Node, fun() -> workload:measure(fun workload:Name/0, fun workload:verdict/0) end),
-    {_, Lines} = live:stop(Monitor),
+    live:stop(Monitor),
+    Lines = Says("gap"),
+    live:gaps(Lines) =:= [] orelse io:format("~s: a run does not count, for gaps: ~0p~n", [Name, lists:usort(live:gaps(Lines))]),
     Result#{caught := map_get(caught, Result) andalso live:gaps(Lines) =:= []};
 run(Mode, Node, Name, Property) ->
     Module = detecter_property(Node, Property),
     Folder = os:getenv("SCRATCH"),
     Source = live:root("test/bench/workload.erl"),
     on(Node, fun() ->
-        Mode =:= inline andalso weaver:weave_file(Source, fun Module:mfa_spec/1, [{outdir, filename:join(Folder, "woven")}]),
+        Mode =:= inline andalso begin
+            {ok, workload, _} = weaver:weave_file(Source, fun Module:mfa_spec/1, [{outdir, filename:join(Folder, "woven")}]),
+            {module, workload} = code:load_abs(filename:join([Folder, "woven", "workload"]))
+        end,
         Start = case Mode of
             inline -> fun workload:Name/0;
             outline -> fun() -> element(3, monitor:start_online({workload, Name, []}, fun Module:mfa_spec/1, [])) end

@@ -79,7 +79,7 @@ measure(Start, Verdicts) ->
     Caught = lists:all(fun(_) -> Verdicts() end, lists:seq(1, Bugs)),
     #{caught => Caught, ran => Ran - Began, wall => erlang:monotonic_time(microsecond) - Began, cpu => cpu() - Cpu}.
 
-verdict() -> receive #{verdict := no} -> true after 20000 -> false end.
+verdict() -> receive #{verdict := no} -> true after 5000 -> false end.
 
 %% The floor: the least that any tracer of these processes can cost.
 discard() -> receive {drained, From} -> From ! drained, discard(); _ -> discard() end.
