@@ -7,6 +7,8 @@ namespace {
 
 // A pid ends in its number, its serial and its node's creation.
 constexpr size_t kNumberFromEnd = 12;
+constexpr size_t kPrefetchDistance = 16;
+constexpr size_t kFewProcesses = 1024;
 
 Bytes take_bytes(const char*& at) {
   const char* start = std::exchange(at, skip(at));
@@ -36,11 +38,13 @@ Decoder::Decoder(Checker& checker, bool pairs_calls)
 bool Decoder::take_batch(Bytes batch) {
   const bool whole = split_batch(batch, records_);
   for (const Record& record : records_) {
-    if (record.slot >= processes_.size()) continue;
-    __builtin_prefetch(&processes_[record.slot]);
-    checker_.engine().prefetch(record.slot);
-  }
-  for (const Record& record : records_) {
+    // With many processes, waiting for memory would be most of the work.
+    const size_t soon = static_cast<size_t>(&record - records_.data()) + kPrefetchDistance;
+    if (processes_.size() > kFewProcesses && soon < records_.size() &&
+        records_[soon].slot < processes_.size()) {
+      __builtin_prefetch(&processes_[records_[soon].slot]);
+      checker_.engine().prefetch(records_[soon].slot);
+    }
     if (record.kind == RecordKind::kReset) {
       const Term reason = read(record.fields.data());
       reset(broken_ || !reason.is(Kind::kAtom) ? "" : reason.bytes());

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "cnode/session/message_filter.h"
-#include "monitor/compile/analysis.h"
 
 namespace mcn {
 namespace {
@@ -29,30 +28,9 @@ bool names(const Property& property, EventKind kind) {
   return named && sees(property, kind);
 }
 
-// Whether an event that no action matches can be left out. The states that only ever see the init event do
-// not count.
-bool ignores_unmatched_events(const Property& property) {
-  std::vector<bool> reached(property.nodes.size());
-  std::vector<NodeId> pending;
-  if (property.across || !sees(property, EventKind::kInit)) pending.push_back(property.start);
-  for (const Node& node : property.nodes) {
-    if (node.kind != Node::Kind::kWait) continue;
-    for (const NodeId next : successors(property, node)) pending.push_back(next);
-  }
-  while (!pending.empty()) {
-    const Node& node = property.nodes[pending.back()];
-    const bool fresh = !reached[pending.back()];
-    reached[pending.back()] = true;
-    pending.pop_back();
-    if (node.kind == Node::Kind::kWait && !property.states[node.state].skips_other_events) return false;
-    if (fresh) pending.insert(pending.end(), node.operands.begin(), node.operands.end());
-  }
-  return true;
-}
-
 bool needs_replies(const Property& property) {
   return sees(property, EventKind::kReply) &&
-         (names(property, EventKind::kReply) || !ignores_unmatched_events(property));
+         (names(property, EventKind::kReply) || !property.ignores_unmatched_events);
 }
 
 class Planner {
@@ -111,7 +89,7 @@ class Planner {
       return true;
     }
     if (!sees(property, kind)) return false;
-    const bool needs_all = !ignores_unmatched_events(property);
+    const bool needs_all = !property.ignores_unmatched_events;
     if (needs_all) filter.pass_all();
     for_each_trigger(property, kind, [&](const Trigger& trigger) { filter.add(trigger.pattern.fields); });
     return needs_all || names(property, kind);

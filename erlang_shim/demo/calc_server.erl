@@ -59,7 +59,7 @@ loop(Total) ->
 
 -spec reply(pid(), {ok | bye, number()}) -> ok.
 reply(Client, Reply) ->
-    case persistent_term:get(?MODULE, none) of
+    _ = case persistent_term:get(?MODULE, none) of
         wrong_client -> self() ! Reply;
         double_reply -> Client ! Reply, Client ! Reply;
         _ -> Client ! Reply

@@ -46,7 +46,7 @@ encode(Records, #encoder{pruning = Left, most_bytes = Most} = Encoder) ->
     {iolist_to_binary(Batch), Encoder#encoder{pruning = Left - 1}}.
 
 %% Large binaries are not copied until we know that they fit.
--spec to_iovec([tuple()]) -> erlang:ext_iovec().
+-spec to_iovec([tuple()]) -> [binary()].
 to_iovec(Records) -> term_to_iovec(Records, [{minor_version, 2}]).
 
 %% Replaces the large records that do not fit by word of their loss.

@@ -51,7 +51,7 @@ messages(#{send := Sends, recv := Receipts, otp := Otp, flags := Flags}, Filtere
             [{'_', [Others], []} | [{Head, [], []} || Head <- Heads]]
     end,
     %% A server may reply with a plain send, too.
-    Replies = [Clause || Otp, Clause <- [{['_', {['_' | '_'], '_'}], [], []}, {['_', {'$1', '_'}], [{is_reference, '$1'}], []}]],
+    Replies = [Clause || Otp, Clause <- [{['_', {'$1', '_'}], [{Test, '$1'}], []} || Test <- [is_list, is_reference]]],
     %% This tells the atom timeout that a process sent from the clock's.
     Timeout = {['$1', '_', timeout], [{'=/=', '$1', clock_service}], [{message, sent}]},
     [{send, [], Sends =:= all orelse Pass(Sends) ++ Replies} || lists:member(send, Flags)]

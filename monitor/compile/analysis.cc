@@ -7,6 +7,7 @@
 
 #include "monitor/compile/probe.h"
 #include "monitor/compile/scope.h"
+#include "monitor/term/compare.h"
 
 namespace mcn {
 namespace {
@@ -90,6 +91,30 @@ void find_loops(const Property& property, NodeId wait, State& state) {
   state.skips_other_events = state.stays_on_any_event || state.otherwise.returns;
 }
 
+bool same_pattern(const Pattern& a, const Pattern& b) {
+  return a.op == b.op && a.variable == b.variable && equal(a.literal, b.literal) && a.expressions.empty() &&
+         b.expressions.empty() && a.op != Pattern::Op::kBinary &&
+         std::ranges::equal(a.children, b.children, same_pattern);
+}
+
+void speed_up_matching(State& state) {
+  constexpr size_t kMostTriedInTurn = 8;
+  for (size_t index = 1; index < state.triggers.size(); ++index) {
+    const Trigger& before = state.triggers[index - 1];
+    Trigger& trigger = state.triggers[index];
+    trigger.repeats_pattern = trigger.kind == before.kind && trigger.branch != before.branch &&
+                              same_pattern(trigger.pattern.subject, before.pattern.subject) &&
+                              std::ranges::equal(trigger.pattern.fields, before.pattern.fields, same_pattern);
+  }
+  if (state.triggers.size() <= kMostTriedInTurn) return;
+  for (const std::vector<uint32_t>& indices : state.triggers_by_kind) {
+    std::vector<Sieve::Candidate> candidates;
+    candidates.reserve(indices.size());
+    for (const uint32_t index : indices) candidates.push_back({index, &state.triggers[index].pattern});
+    state.sieves.emplace_back(candidates);
+  }
+}
+
 void finish_state(State& state, const NodeFacts& facts, const Outlook& outlook) {
   for (VariableIndex index = 0; index < facts.scope.size(); ++index) {
     if (outlook.live[index]) {
@@ -108,6 +133,27 @@ void finish_state(State& state, const NodeFacts& facts, const Outlook& outlook) 
         state.triggers_by_kind[kind].push_back(index);
     }
   }
+}
+
+// The states that only ever see the init event do not count.
+bool ignores_unmatched_events(const Property& property) {
+  std::vector<bool> reached(property.nodes.size());
+  std::vector<NodeId> pending;
+  if (property.across || !property.sees_kind[static_cast<size_t>(EventKind::kInit)])
+    pending.push_back(property.start);
+  for (const Node& node : property.nodes) {
+    if (node.kind != Node::Kind::kWait) continue;
+    for (const NodeId next : successors(property, node)) pending.push_back(next);
+  }
+  while (!pending.empty()) {
+    const Node& node = property.nodes[pending.back()];
+    const bool fresh = !reached[pending.back()];
+    reached[pending.back()] = true;
+    pending.pop_back();
+    if (node.kind == Node::Kind::kWait && !property.states[node.state].skips_other_events) return false;
+    if (fresh) pending.insert(pending.end(), node.operands.begin(), node.operands.end());
+  }
+  return true;
 }
 
 // A part that is abandoned anyway has no reason to wait.
@@ -146,6 +192,7 @@ void analyse(Property& property, const std::vector<NodeFacts>& facts) {
     State& state = property.states[property.nodes[id].state];
     find_loops(property, id, state);
     finish_state(state, facts[id], known[id]);
+    speed_up_matching(state);
   }
   std::array<Node, 2> parts = {Node{.kind = Node::Kind::kAnd}, Node{.kind = Node::Kind::kAnd}};
   split_conjuncts(property, property.start, known, parts);
@@ -154,6 +201,7 @@ void analyse(Property& property, const std::vector<NodeFacts>& facts) {
     property.nodes.push_back(std::move(part));
     return static_cast<NodeId>(property.nodes.size() - 1);
   };
+  property.ignores_unmatched_events = ignores_unmatched_events(property);
   property.late_start = add(parts[0]);
   property.idle_start = add(parts[1]);
 }

@@ -44,6 +44,8 @@ class Matcher {
     return true;
   }
 
+  void restart() { unknown_ = false; }
+
   // After the matches succeeded: whether they really did, and `guard` holds.
   Truth conclude(const Guard& guard) const {
     const Truth result = guard.empty() ? Truth::kTrue : holds(guard, frame_);

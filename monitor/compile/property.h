@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "monitor/compile/pattern.h"
+#include "monitor/compile/sieve.h"
 #include "monitor/event/event.h"
 #include "monitor/spec/source.h"
 
@@ -49,7 +50,8 @@ struct Trigger {
   // to the values that such an obligation must hold.
   EventPattern probe;
   uint8_t key = kNoKey;
-  bool independent = false;  // of the values that an obligation holds
+  bool repeats_pattern = false;  // of the trigger before it, so only the guard differs
+  bool independent = false;      // of the values that an obligation holds
 };
 
 struct Branch {
@@ -76,6 +78,7 @@ struct State {
   std::vector<Trigger> triggers;
   // Indices into `triggers`, ordered by branch.
   std::array<std::vector<uint32_t>, kActionKinds> triggers_by_kind;
+  std::vector<Sieve> sieves;  // the same, by kind, for a state with many triggers
 
   // An obligation stores the values that can still matter, and equal ones merge. It stores the others that
   // the user named too, but only to show them.
@@ -90,6 +93,11 @@ struct State {
   bool opening = false;            // its own violation belongs to an opening phase
   bool reaches_opening_violation = false;
   bool reaches_lasting_violation = false;
+
+  const std::vector<uint32_t>& triggers_for(const Event& event) const {
+    const size_t index = action_index(event.kind);
+    return sieves.empty() ? triggers_by_kind[index] : sieves[index].passing(event);
+  }
 };
 
 struct Node {
@@ -149,7 +157,8 @@ struct Property {
   NodeId idle_start = kDone;
 
   std::array<bool, kEventKinds> sees_kind = {};
-  std::vector<Function> functions;  // whose calls it sees
+  bool ignores_unmatched_events = false;  // an event that no action matches can be left out
+  std::vector<Function> functions;        // whose calls it sees
 
   const Source& source() const { return file->source; }
   bool sees(const Event& event) const {

@@ -85,9 +85,16 @@ void Engine::deliver(const Event& event) {
   if (process.instances.empty()) return;
   process.history = history_.append(process.history, event);
   finished_one_ = false;
+  concerns_.note(event);
   for (Instance& instance : process.instances) {
     if (instance.phase == Instance::Phase::kRunning) {
-      if (tracks_[instance.property].property->sees(event)) step(event.slot, instance, {.event = &event});
+      Track& track = tracks_[instance.property];
+      if (!track.property->sees(event)) continue;
+      if (concerns_.includes(instance.property)) {
+        step(event.slot, instance, {.event = &event});
+      } else {
+        ++track.stats.events;
+      }
     } else if (instance.is_member()) {
       deliver_across(instance, event);
     }

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "monitor/engine/concerns.h"
 #include "monitor/engine/history.h"
 #include "monitor/engine/obligation_set.h"
 #include "monitor/engine/verdict.h"
@@ -32,7 +33,8 @@ class Engine {
     if (slot / kChunkSize < chunks_.size() && chunks_[slot / kChunkSize] != nullptr) {
       const Process& process = (*chunks_[slot / kChunkSize])[slot % kChunkSize];
       __builtin_prefetch(&process);
-      __builtin_prefetch(&process.history);
+      __builtin_prefetch(reinterpret_cast<const char*>(&process) + 64);
+      __builtin_prefetch(&process.identity);
     }
   }
 
@@ -75,8 +77,8 @@ class Engine {
   };
 
   struct Process {
-    absl::InlinedVector<Instance, 1> instances;
     History::Link history = 0;
+    absl::InlinedVector<Instance, 1> instances;
     std::string identity;  // its pid, then the fields of a kFound
   };
 
@@ -146,6 +148,7 @@ class Engine {
   Stepper stepper_;
   Outcome outcome_;
   History history_;
+  Concerns concerns_{program_};
   const Event* current_ = nullptr;
   uint64_t events_ = 0;
   size_t obligation_bytes_ = 0;

@@ -24,6 +24,7 @@ class History {
         previous,   event.number, static_cast<uint16_t>(wire.size()), static_cast<uint16_t>(subject.size()),
         event.kind, fits};
     char* at = ring_->data() + end_ % kRingBytes;
+    __builtin_prefetch(at + 512, 1);
     std::memcpy(at, &header, sizeof header);
     if (!subject.empty()) std::memcpy(at + sizeof header, subject.data(), subject.size());
     if (!wire.empty()) std::memcpy(at + sizeof header + subject.size(), wire.data(), wire.size());

@@ -6,7 +6,6 @@ namespace mcn {
 namespace {
 
 constexpr size_t kMostListed = 6;
-constexpr size_t kLargestIdleList = 4096;
 
 size_t count_of(Bytes obligations) {
   size_t count = 0;
@@ -36,7 +35,7 @@ void ObligationSet::step(Stepper& stepper, const Stimulus& stimulus, Outcome& ou
     }
     at += size;
   }
-  if (kept != end) listed_.erase(static_cast<size_t>(kept - listed_.data()));
+  listed_.truncate(static_cast<size_t>(kept - listed_.data()));
   if (table_ != nullptr) table_->step(stepper, stimulus, outcome);
   if (!outcome.started.empty()) absorb(stepper, outcome);
 }
@@ -46,21 +45,20 @@ void ObligationSet::absorb(Stepper& stepper, Outcome& outcome) {
   if (started.empty()) return;
   const Obligation first(started.data());
   if (table_ == nullptr && listed_.empty() && first.bytes().size() == started.size() && first.is_plain()) {
-    listed_.append(started.data(), started.size());
+    listed_.append(started);
   } else {
     merge(stepper, outcome);
   }
-  if (listed_.capacity() > kLargestIdleList && listed_.size() < listed_.capacity() / 8)
-    listed_.shrink_to_fit();
+  listed_.shrink();
 }
 
 void ObligationSet::merge(Stepper& stepper, Outcome& outcome) {
-  const bool many = count_of(listed_) + count_of(outcome.started.view()) > kMostListed;
+  const bool many = count_of(listed_.view()) + count_of(outcome.started.view()) > kMostListed;
   absl::flat_hash_set<Bytes> seen;
   if (many) {
     if (table_ == nullptr) table_ = std::make_unique<ObligationTable>();
-    outcome.started.append(listed_);
-    listed_.clear();
+    outcome.started.append(listed_.view());
+    listed_.truncate(0);
   }
   for (const Obligation obligation : Obligations(outcome.started.view())) {
     if (obligation.state() == Obligation::kAbandoned) {
@@ -70,17 +68,19 @@ void ObligationSet::merge(Stepper& stepper, Outcome& outcome) {
     const bool skips =
         obligation.is_plain() && stepper.property().states[obligation.state()].skips_other_events;
     if (table_ != nullptr && skips && table_->insert(obligation, stepper)) continue;
-    if (many ? seen.insert(obligation.identity()).second : !contains(listed_, obligation)) {
-      listed_.append(obligation.bytes().data(), obligation.bytes().size());
+    if (many ? seen.insert(obligation.identity()).second : !contains(listed_.view(), obligation)) {
+      listed_.append(obligation.bytes());
     }
   }
 }
 
-size_t ObligationSet::count() const { return count_of(listed_) + (table_ == nullptr ? 0 : table_->size()); }
+size_t ObligationSet::count() const {
+  return count_of(listed_.view()) + (table_ == nullptr ? 0 : table_->size());
+}
 
 Time ObligationSet::next_deadline(const Property& property) const {
   Time earliest = table_ == nullptr ? kNever : table_->next_deadline();
-  for (const Obligation obligation : Obligations(listed_))
+  for (const Obligation obligation : Obligations(listed_.view()))
     earliest = std::min(earliest, obligation.deadline(property));
   return earliest;
 }

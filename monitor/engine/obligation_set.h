@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "monitor/engine/obligation_table.h"
+#include "monitor/engine/small_bytes.h"
 #include "monitor/engine/stepper.h"
 
 namespace mcn {
@@ -25,7 +25,7 @@ class ObligationSet {
  private:
   void merge(Stepper& stepper, Outcome& outcome);
 
-  std::string listed_;
+  SmallBytes listed_;
   std::unique_ptr<ObligationTable> table_;
 };
 

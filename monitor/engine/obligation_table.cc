@@ -5,7 +5,7 @@
 namespace mcn {
 namespace {
 
-constexpr size_t kIndexBytesPerEntry = 200;
+constexpr size_t kIndexBytesPerEntry = 220;
 constexpr size_t kLargestReusedEntry = 512;
 
 }  // namespace
@@ -18,6 +18,13 @@ std::optional<size_t> ObligationTable::hash_key(const std::vector<VariableIndex>
   return absl::Hash<Bytes>()(key_bytes_.view());
 }
 
+// False if an equal entry is known.
+bool ObligationTable::note_identity(Entry* entry) {
+  if (entry->in_identities) return true;
+  entry->in_state.hash = absl::Hash<Bytes>()(entry->obligation().identity());
+  return entry->in_identities = identities_.insert(entry).second;
+}
+
 bool ObligationTable::insert(Obligation obligation, Stepper& stepper) {
   const State& state = stepper.property().states[obligation.state()];
   stepper.load(obligation, state);
@@ -26,16 +33,26 @@ bool ObligationTable::insert(Obligation obligation, Stepper& stepper) {
   }
   if (free_.empty()) free_.push_back(&pool_.emplace_back());
   Entry* entry = free_.back();
-  entry->bytes.assign(obligation.bytes().data(), obligation.bytes().size());
-  entry->in_state.hash = absl::Hash<Bytes>()(obligation.identity());
-  if (!identities_.insert(entry).second) return true;
+  entry->bytes.assign(obligation.bytes().begin(), obligation.bytes().end());
+  entry->in_identities = false;
+  const size_t index = group_of_.try_emplace(obligation.state(), groups_.size()).first->second;
+  if (index == groups_.size()) groups_.push_back({&state});
+  Group& group = groups_[index];
+  std::array<Entry**, State::kMaxKeys> heads = {};
+  for (size_t key = 0; key < state.keys.size(); ++key) {
+    entry->in_key[key].hash = hash_key(state.keys[key], stepper.frame()).value_or(0);
+    // If an equal obligation is here, so are all of these chains.
+    heads[key] = &group.chains[key][entry->in_key[key].hash];
+  }
+  Entry* rival = state.keys.empty() ? group.first : *heads[0];
+  if (rival != nullptr) {
+    note_identity(rival);
+    if (!note_identity(entry)) return true;
+  }
   free_.pop_back();
   bytes_ += entry->bytes.size() + kIndexBytesPerEntry;
   entry->deadline = obligation.deadline(stepper.property());
 
-  const size_t index = group_of_.try_emplace(obligation.state(), groups_.size()).first->second;
-  if (index == groups_.size()) groups_.push_back({&state});
-  Group& group = groups_[index];
   Entry* before = group.last;
   while (before != nullptr && before->deadline > entry->deadline) before = before->in_state.previous;
   Entry* after = std::exchange(before != nullptr ? before->in_state.next : group.first, entry);
@@ -44,9 +61,8 @@ bool ObligationTable::insert(Obligation obligation, Stepper& stepper) {
   entry->in_state.next = after;
 
   for (size_t key = 0; key < state.keys.size(); ++key) {
-    const size_t hash = hash_key(state.keys[key], stepper.frame()).value_or(0);
-    Entry* next = std::exchange(group.chains[key][hash], entry);
-    entry->in_key[key] = {nullptr, next, hash};
+    Entry* next = std::exchange(*heads[key], entry);
+    entry->in_key[key] = {nullptr, next, entry->in_key[key].hash};
     if (next != nullptr) next->in_key[key].previous = entry;
   }
   return true;
@@ -67,9 +83,9 @@ void ObligationTable::erase(Group& group, Entry* entry) {
       group.chains[key].erase(hash);
     }
   }
-  identities_.erase(entry);
+  if (entry->in_identities) identities_.erase(entry);
   bytes_ -= entry->bytes.size() + kIndexBytesPerEntry;
-  if (entry->bytes.capacity() > kLargestReusedEntry) std::string().swap(entry->bytes);
+  if (entry->bytes.capacity() > kLargestReusedEntry) entry->bytes.clear();
   free_.push_back(entry);
 }
 
@@ -77,7 +93,7 @@ void ObligationTable::find_by_event(const Group& group, const Event& event, Fram
   const auto add = [&](Entry* entry) {
     if (std::exchange(entry->visited, round_) != round_) candidates_.push_back(entry);
   };
-  for (const uint32_t index : group.state->triggers_by_kind[action_index(event.kind)]) {
+  for (const uint32_t index : group.state->triggers_for(event)) {
     const Trigger& trigger = group.state->triggers[index];
     Matcher matcher(frame);
     if (trigger.independent ? test_trigger(trigger, event, frame) == Truth::kFalse && !frame.arena.exhausted()

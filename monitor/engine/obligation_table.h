@@ -4,9 +4,9 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/container/inlined_vector.h>
 
 #include <deque>
-#include <string>
 #include <vector>
 
 #include "monitor/engine/stepper.h"
@@ -20,7 +20,7 @@ class ObligationTable {
   bool insert(Obligation obligation, Stepper& stepper);
   void step(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome);
 
-  size_t size() const { return identities_.size(); }
+  size_t size() const { return pool_.size() - free_.size(); }
   size_t bytes() const { return bytes_; }
   Time next_deadline() const;
 
@@ -32,7 +32,8 @@ class ObligationTable {
     size_t hash = 0;
   };
   struct Entry {
-    std::string bytes;
+    absl::InlinedVector<char, 56> bytes;
+    bool in_identities = false;
     Time deadline = kNever;
     uint64_t visited = 0;
     Link in_state;  // in order of deadline; its hash is that of the identity
@@ -56,10 +57,12 @@ class ObligationTable {
   std::optional<size_t> hash_key(const std::vector<VariableIndex>& key, const Frame& frame);
   void find_candidates(const Group& group, Stepper& stepper, const Stimulus& stimulus);
   void find_by_event(const Group& group, const Event& event, Frame& frame);
+  bool note_identity(Entry* entry);
   void erase(Group& group, Entry* entry);
 
   std::vector<Group> groups_;
   absl::flat_hash_map<StateId, size_t> group_of_;
+  // An entry that is alone with its first key cannot equal another, and is left out of this.
   absl::flat_hash_set<Entry*, ByIdentity, ByIdentity> identities_;
   std::deque<Entry> pool_;
   std::vector<Entry*> free_;

@@ -21,7 +21,7 @@ void note_binding(std::vector<Binding>& bindings, Bytes name, Term value) {
 
 }  // namespace
 
-void Stepper::load(Obligation obligation, const State& state) {
+[[gnu::always_inline]] inline void Stepper::load_values(Obligation obligation, const State& state) {
   const char* at = obligation.values(state);
   Term* values = frame_.values.data();
   for (const Variable& variable : state.live) values[variable.index] = take(at);
@@ -29,6 +29,8 @@ void Stepper::load(Obligation obligation, const State& state) {
     values[variable.index] = obligation.has_shown_values() ? take(at) : Term::unknown();
   }
 }
+
+void Stepper::load(Obligation obligation, const State& state) { load_values(obligation, state); }
 
 void Stepper::wait(StateId id, Outcome& outcome) {
   const State& state = property_->states[id];
@@ -144,19 +146,27 @@ void Stepper::unfold(NodeId id, Span span, Outcome& outcome) {
 
 bool Stepper::on_event(Obligation obligation, const Event& event, Outcome& outcome) {
   const State& state = property_->states[obligation.state()];
-  const std::vector<uint32_t>& candidates = state.triggers_by_kind[action_index(event.kind)];
+  const std::vector<uint32_t>& candidates = state.triggers_for(event);
   if (candidates.empty() && state.skips_other_events) return true;
-  load(obligation, state);
+  load_values(obligation, state);
   bool stays = state.stays_on_any_event;
   bool matched = false;
   bool ended = false;
   std::optional<uint32_t> taken;
   std::optional<uint32_t> doubtful;
   size_t doubts = 0;
+  Matcher matcher(frame_);
+  const Trigger* tried = nullptr;
+  bool fits = false;
   for (const uint32_t index : candidates) {
     const Trigger& trigger = state.triggers[index];
     if (taken == trigger.branch) continue;
-    const Truth result = test_trigger(trigger, event, frame_);
+    if (!trigger.repeats_pattern || tried != &trigger - 1) {
+      matcher.restart();
+      fits = trigger.pattern.match(matcher, event);
+    }
+    tried = &trigger;
+    const Truth result = fits ? matcher.conclude(trigger.guard) : Truth::kFalse;
     if (result == Truth::kFalse) continue;
     if (result == Truth::kUnknown) {
       if (std::exchange(doubtful, trigger.branch) != trigger.branch) ++doubts;

@@ -84,6 +84,7 @@ class Stepper {
   bool step_disjunction(Obligation obligation, const Stimulus& stimulus, Outcome& outcome);
   template <typename Range, typename Advance>
   void disjoin(const Range& alternatives, Outcome& outcome, Advance advance);
+  void load_values(Obligation obligation, const State& state);
   void wait(StateId id, Outcome& outcome);
   void recurse(const Node& node, Span span, Outcome& outcome);
   void fail(const Node& node, Span span, Outcome& outcome);
@@ -96,11 +97,6 @@ class Stepper {
   bool joining_ = false;
   bool keeps_shown_ = true;
 };
-
-inline size_t action_index(EventKind kind) {
-  if (kind < EventKind::kTimeout) return static_cast<size_t>(kind);
-  return static_cast<size_t>(kind == EventKind::kTimeout ? EventKind::kRecv : EventKind::kInit);
-}
 
 inline Truth test_trigger(const Trigger& trigger, const Event& event, Frame& frame) {
   Matcher matcher(frame);

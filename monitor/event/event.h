@@ -61,6 +61,11 @@ inline size_t field_count(EventKind kind) {
   return kCounts[static_cast<size_t>(kind)];
 }
 
+inline size_t action_index(EventKind kind) {
+  if (kind < EventKind::kTimeout) return static_cast<size_t>(kind);
+  return static_cast<size_t>(kind == EventKind::kTimeout ? EventKind::kRecv : EventKind::kInit);
+}
+
 inline bool has_subject(EventKind kind) { return kind < EventKind::kTick; }
 
 inline bool introduces_process(EventKind kind) {

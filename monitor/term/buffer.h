@@ -30,8 +30,9 @@ class Buffer {
   }
   void put8(uint64_t value) { *extend(1) = static_cast<char>(value); }
   void put16(uint64_t value) {
-    put8(value >> 8U);
-    put8(value);
+    char* at = extend(2);
+    at[0] = static_cast<char>(value >> 8U);
+    at[1] = static_cast<char>(value);
   }
   void put32(uint64_t value) { store32(extend(4), value); }
   void put64(uint64_t value) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <limits>
 
 #include "monitor/term/bits.h"
 #include "monitor/term/compare.h"
@@ -120,21 +119,12 @@ const char* encode_container(Buffer& out, Term term, Form form, int depth) {
 
 }  // namespace
 
-void put_integer(Buffer& out, int64_t value) {
-  if (value >= 0 && value < 256) {
-    char* at = out.extend(2);
-    at[0] = tag::kByte;
-    at[1] = static_cast<char>(value);
-  } else if (value >= std::numeric_limits<int32_t>::min() && value <= std::numeric_limits<int32_t>::max()) {
-    out.put8(tag::kInt);
-    out.put32(static_cast<uint64_t>(value));
-  } else {
-    uint64_t magnitude = value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
-    out.put8(tag::kSmallBig);
-    out.put8(static_cast<uint64_t>(std::bit_width(magnitude) + 7) / 8);
-    out.put8(value < 0 ? 1 : 0);
-    for (; magnitude != 0; magnitude >>= 8U) out.put8(magnitude);
-  }
+void put_wide_integer(Buffer& out, int64_t value) {
+  uint64_t magnitude = value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
+  out.put8(tag::kSmallBig);
+  out.put8(static_cast<uint64_t>(std::bit_width(magnitude) + 7) / 8);
+  out.put8(value < 0 ? 1 : 0);
+  for (; magnitude != 0; magnitude >>= 8U) out.put8(magnitude);
 }
 
 void put_atom(Buffer& out, Bytes name) {

@@ -19,7 +19,17 @@ enum class Form : uint8_t {
   kExternal,  // what a node can decode; an unknown value becomes the atom '_'
 };
 
-void put_integer(Buffer& out, int64_t value);
+void put_wide_integer(Buffer& out, int64_t value);
+inline void put_integer(Buffer& out, int64_t value) {
+  if (value >= 0 && value < 256) {
+    out.put16((uint64_t{tag::kByte} << 8U) | static_cast<uint64_t>(value));
+  } else if (value == static_cast<int32_t>(value)) {
+    out.put8(tag::kInt);
+    out.put32(static_cast<uint64_t>(value));
+  } else {
+    put_wide_integer(out, value);
+  }
+}
 void put_atom(Buffer& out, Bytes name);
 void put_tuple_header(Buffer& out, size_t arity);
 

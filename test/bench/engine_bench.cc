@@ -28,7 +28,8 @@ class Discard final : public Writer {
 class Rig {
  public:
   explicit Rig(Bytes spec, size_t processes = 1)
-      : checker_(compile_file(Source("bench.hml", std::string(spec))).properties, reporter_, Syntax::kErlang) {
+      : checker_(compile_file(Source("bench.hml", std::string(spec))).properties, reporter_,
+                 Syntax::kErlang) {
     checker_.set_node(std::string(BatchBuilder::kNode));
     for (Slot slot = 0; slot < processes; ++slot) decoder_.take_batch(BatchBuilder().init(slot).finish());
   }
@@ -38,8 +39,12 @@ class Rig {
     ++events_;
     return builder_;
   }
-  void request(Slot slot, Bytes message) { next().add(RecordKind::kRecv, slot, absl::StrCat("{<0.9.0>,", message, "}")); }
-  void reply(Slot slot, Bytes message) { next().add(RecordKind::kSend, slot, absl::StrCat("<0.9.0>,", message)); }
+  void request(Slot slot, Bytes message) {
+    next().add(RecordKind::kRecv, slot, absl::StrCat("{<0.9.0>,", message, "}"));
+  }
+  void reply(Slot slot, Bytes message) {
+    next().add(RecordKind::kSend, slot, absl::StrCat("<0.9.0>,", message));
+  }
 
   // Feeds what was built so far once, as a preparation.
   void prepare() {
@@ -53,8 +58,9 @@ class Rig {
     state.SetItemsProcessed(state.iterations() * events_);
     Summary summary;
     checker_.add_to(summary);
-    const bool as_planned = (summary.total(&PropertyStats::violations) > 0) == violates && summary.gaps == 0 &&
-                            summary.total(&PropertyStats::stopped) == 0 && summary.total(&PropertyStats::active) > 0;
+    const bool as_planned = (summary.total(&PropertyStats::violations) > 0) == violates &&
+                            summary.gaps == 0 && summary.total(&PropertyStats::stopped) == 0 &&
+                            summary.total(&PropertyStats::active) > 0;
     if (!as_planned) state.SkipWithError("the property did not check what it was meant to");
   }
 
@@ -81,7 +87,8 @@ void p3_with_instances(benchmark::State& state) {
   const auto processes = static_cast<size_t>(state.range(0));
   const size_t before = allocated_bytes();
   Rig rig(kP3, processes);
-  if (processes > 1000) state.counters["bytes_an_instance"] = static_cast<double>((allocated_bytes() - before) / processes);
+  if (processes > 1000)
+    state.counters["bytes_an_instance"] = static_cast<double>((allocated_bytes() - before) / processes);
   std::minstd_rand random(1);
   for (int n = 1000; n < 1'001'000; ++n) {
     const auto slot = static_cast<Slot>(random() % processes);
@@ -125,28 +132,33 @@ BENCHMARK(wide_conjunction)->Arg(10)->Arg(1000);
 
 void many_properties(benchmark::State& state) {
   std::string spec;
-  for (int n = 0; n < 100; ++n) absl::StrAppend(&spec, "with m:loop(_) monitor never [_ ? {_, {op", n, ", A}} when A < 0].\n");
+  for (int n = 0; n < 100; ++n)
+    absl::StrAppend(&spec, "with m:loop(_) monitor never [_ ? {_, {op", n, ", A}} when A < 0].\n");
   exchanges(state, spec, "{op7,1}", "{ok,1}");
 }
 BENCHMARK(many_properties);
 
 void maps_and_binaries(benchmark::State& state) {
-  exchanges(state,
-            R"(with m:loop(_) monitor every [_ ? {_, #{<<"path">> := <<"/users/", Id/binary>>, method := get}}]
+  exchanges(
+      state,
+      R"(with m:loop(_) monitor every [_ ? {_, #{<<"path">> := <<"/users/", Id/binary>>, method := get}}]
                  [_:_ ! #{status := 200, user := #{id := Other}} when Other =/= Id]ff.)",
-            R"(#{method => get, <<"path">> => <<"/users/12345">>, headers => [{<<"host">>,<<"example">>}], version => {1,1}})",
-            R"(#{status => 200, user => #{id => <<"12345">>, name => <<"somebody">>, roles => [admin,user]}})");
+      R"(#{method => get, <<"path">> => <<"/users/12345">>, headers => [{<<"host">>,<<"example">>}], version => {1,1}})",
+      R"(#{status => 200, user => #{id => <<"12345">>, name => <<"somebody">>, roles => [admin,user]}})");
 }
 BENCHMARK(maps_and_binaries);
 
 void bignums(benchmark::State& state) {
-  exchanges(state, kP3, "{add,100000000000000000000000000000000000001,200000000000000000000000000000000000002}",
+  exchanges(state, kP3,
+            "{add,100000000000000000000000000000000000001,200000000000000000000000000000000000002}",
             "{ok,300000000000000000000000000000000000003}");
 }
 BENCHMARK(bignums);
 
 void queue_of_requests(benchmark::State& state) {
-  Rig rig("with m:loop(_) monitor max(X(Q = []). and([_ ? {C, _}]X(Q ++ [C]), [_:C ! _ when C =/= hd(Q)]ff, [_:_ ! _]X(tl(Q)), [else]X(Q))).");
+  Rig rig(
+      "with m:loop(_) monitor max(X(Q = []). and([_ ? {C, _}]X(Q ++ [C]), [_:C ! _ when C =/= hd(Q)]ff, [_:_ "
+      "! _]X(tl(Q)), [else]X(Q))).");
   for (int n = 0; n < state.range(0); ++n) rig.request(0, "stp");
   rig.prepare();
   for (int n = 0; n < 1024; ++n) {

@@ -22,7 +22,8 @@ class BatchBuilder {
 
   BatchBuilder& add(RecordKind kind, Slot slot = 0, Bytes fields = {}) {
     const uint64_t head = slot * kRecordKinds + static_cast<uint64_t>(kind);
-    const std::string text = absl::StrCat(stamp_, "{", head, fields.empty() ? "" : ",", fields, stamp_.empty() ? "}" : "}}");
+    const std::string text =
+        absl::StrCat(stamp_, "{", head, fields.empty() ? "" : ",", fields, stamp_.empty() ? "}" : "}}");
     static Arena arena;
     arena.reset();
     Lexer lexer(text, arena);
@@ -35,7 +36,9 @@ class BatchBuilder {
 
   // The process in slot N is <0.100+N.0>.
   BatchBuilder& init(Slot slot, RecordKind kind = RecordKind::kInit) {
-    return add(kind, slot, absl::StrCat("<0.", 100 + slot, ".0>,false,", kind == RecordKind::kInit ? "<0.1.0>,m,loop,[0],[]" : "[],m,loop,1,[]"));
+    return add(kind, slot,
+               absl::StrCat("<0.", 100 + slot, ".0>,false,",
+                            kind == RecordKind::kInit ? "<0.1.0>,m,loop,[0],[]" : "[],m,loop,1,[]"));
   }
 
   size_t size() const { return size_; }

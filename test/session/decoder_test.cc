@@ -25,7 +25,9 @@ class Watched final : public Reporter {
   }
 
   bool take(const BatchBuilder& batch) { return decoder.take_batch(batch.finish()); }
-  void on_verdict(const VerdictReport& verdict) override { said.push_back(absl::StrCat(verdict_name(verdict.kind), " ", verdict.cause)); }
+  void on_verdict(const VerdictReport& verdict) override {
+    said.push_back(absl::StrCat(verdict_name(verdict.kind), " ", verdict.cause));
+  }
   void on_gap(const GapReport& gap) override { said.push_back("gap " + gap.reason); }
 
  private:
@@ -73,13 +75,26 @@ TEST(Decoder, AnEventThatComesAfterItsHoleWasGivenUpIsAGap) {
 
 TEST(Decoder, AGapComesBeforeTheEventsThatFollowTheLostOne) {
   Watched node(kMutex);
-  node.take(two_processes().at(3).add(kRecv, 0, "in").at(5).add(kRecv, 1, "in").add(kGap, 0, "overload").at(4).add(kSkip));
+  node.take(two_processes()
+                .at(3)
+                .add(kRecv, 0, "in")
+                .at(5)
+                .add(kRecv, 1, "in")
+                .add(kGap, 0, "overload")
+                .at(4)
+                .add(kSkip));
   EXPECT_THAT(node.said, ElementsAre("gap overload", "end gap"));
 }
 
 TEST(Decoder, ADeadlineWaitsForAReplyThatIsHeldUp) {
   Watched node("with m:loop(_) monitor every [_ ? ping] expect [_ ? pong] within 1ms.");
-  node.take(two_processes().at(3, 10).add(kRecv, 0, "ping").at(5, 9000).add(kRecv, 1, "other").at(6, 9000).add(kTick, 0, "0"));
+  node.take(two_processes()
+                .at(3, 10)
+                .add(kRecv, 0, "ping")
+                .at(5, 9000)
+                .add(kRecv, 1, "other")
+                .at(6, 9000)
+                .add(kTick, 0, "0"));
   node.take(BatchBuilder().at(4, 20).add(kRecv, 0, "pong"));
   EXPECT_THAT(node.said, IsEmpty());
 }
@@ -94,7 +109,11 @@ TEST(Decoder, AnIdleMarkCountsOnlyIfNothingHappenedSinceTheProbe) {
 
 TEST(Decoder, AReplyFromElsewhereMayComeBeforeItsCall) {
   Watched node("with m:loop(_) monitor every [call(_, _, _, T)] expect [reply(_, _, _, T)].");
-  node.take(BatchBuilder().init(0).add(kDelegated, 0, "<0.7.0>,<0.8.0>,ok,t1").add(kCall, 0, "get,<0.8.0>,t1").add(kExit, 0, "normal"));
+  node.take(BatchBuilder()
+                .init(0)
+                .add(kDelegated, 0, "<0.7.0>,<0.8.0>,ok,t1")
+                .add(kCall, 0, "get,<0.8.0>,t1")
+                .add(kExit, 0, "normal"));
   EXPECT_THAT(node.said, IsEmpty());
   node.take(BatchBuilder().init(0).add(kCall, 0, "get,<0.8.0>,t2").add(kExit, 0, "normal"));
   EXPECT_THAT(node.said, ElementsAre("no exit"));
@@ -104,13 +123,18 @@ TEST(Decoder, AMalformedBatchIsOneGapUntilTheShimStartsAgain) {
   Watched node("with m:loop(_) monitor never [_ ? bad].");
   const std::string whole = BatchBuilder().init(0).add(kRecv, 0, "{cut,short}").finish();
   EXPECT_FALSE(node.decoder.take_batch(Bytes(whole).substr(0, whole.size() - 4)));
-  node.take(BatchBuilder().init(1).add(kRecv, 1, "bad").add(kReset, 0, "undecodable").init(0).add(kRecv, 0, "bad"));
+  node.take(
+      BatchBuilder().init(1).add(kRecv, 1, "bad").add(kReset, 0, "undecodable").init(0).add(kRecv, 0, "bad"));
   EXPECT_THAT(node.said, ElementsAre("gap undecodable", "end gap", "no violated"));
 }
 
 TEST(Decoder, SurvivesDamagedBatches) {
-  const std::string whole = two_processes().at(3).add(kCall, 0, "#{a => [1,2.0]},<0.8.0>,[alias|#Ref<0.1.2.3>]")
-                                .add(kSend, 1, "<0.8.0>,{[alias|#Ref<0.1.2.3>],<<1:3>>}").add(kOversized, 1, "2").finish();
+  const std::string whole = two_processes()
+                                .at(3)
+                                .add(kCall, 0, "#{a => [1,2.0]},<0.8.0>,[alias|#Ref<0.1.2.3>]")
+                                .add(kSend, 1, "<0.8.0>,{[alias|#Ref<0.1.2.3>],<<1:3>>}")
+                                .add(kOversized, 1, "2")
+                                .finish();
   std::minstd_rand random(7);
   size_t refused = 0;
   for (int round = 0; round < 300; ++round) {
