@@ -17,6 +17,8 @@ ExitStatus run(const Options& options) {
       return run_check(options, *program);
     case Options::Command::kReplay:
       return run_replay(options, *program);
+    case Options::Command::kVerify:
+      return run_verify(options, *program);
     case Options::Command::kWatch:
       break;
   }

@@ -87,6 +87,44 @@ void add_watch_options(CLI::App& app, Options& options) {
   add_specs(app, options);
 }
 
+void add_verify_options(CLI::App& app, Options& options) {
+  VerifyOptions& verify = options.verify;
+  app.add_option("--start", verify.start, "An Erlang expression that starts the system")
+      ->required()
+      ->type_name("EXPR");
+  app.add_option("--pa", verify.folders, "A folder of modules compiled with debug_info; may be repeated")
+      ->allow_extra_args(false)
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""))
+      ->type_name("DIR");
+  CLI::Option* crash =
+      app.add_option("--crash", verify.crash, "Processes that may die at any point; may be repeated")
+          ->allow_extra_args(false)
+          ->type_name("SELECTOR");
+  app.add_option("--max-crashes", verify.most_crashes, "At most this many crashes in a run [any number]")
+      ->needs(crash)
+      ->type_name("N");
+  app.add_option("--timeouts", verify.timeouts, "Timeouts fire at any moment, or only when all is idle [any]")
+      ->check(CLI::IsMember({"any", "idle"}))
+      ->type_name("");
+  app.add_option("--save-traces", verify.traces, "Write each counterexample to DIR/PROPERTY.trace")
+      ->type_name("DIR");
+  app.add_option("--max-states", verify.most_states, "Give up a search past this many states")
+      ->check(CLI::Range(size_t{1}, size_t{4'000'000'000}).description(""))
+      ->type_name("N");
+  app.add_option("--max-memory", verify.most_bytes, "Give up a search past this much memory [4GB]")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->check(CLI::Range(size_t{8} << 20U, size_t{1} << 40U).description(""))
+      ->type_name("SIZE");
+  app.add_option("--max-mailbox", verify.most_messages,
+                 "Give up a run past this many messages in a mailbox [32]")
+      ->check(CLI::Range(size_t{1}, size_t{10'000}).description(""))
+      ->type_name("N");
+  app.add_flag("--no-symmetry", verify.no_symmetry,
+               "Tell apart states that differ only in which process is which");
+  add_report_options(app, options);
+  add_specs(app, options);
+}
+
 CLI::App& add_command(CLI::App& app, Options& options, Options::Command command, const char* name,
                       const char* description) {
   return *app.add_subcommand(name, description)->callback([&options, command] { options.command = command; });
@@ -114,6 +152,10 @@ std::variant<Options, ExitStatus> parse_options(int argc, char** argv) {
       ->type_name("FILE");
   add_report_options(replay, options);
   add_specs(replay, options);
+
+  add_verify_options(add_command(app, options, Options::Command::kVerify, "verify",
+                                 "Check every interleaving and crash of a small system"),
+                     options);
 
   std::vector<std::string> arguments = take_arguments({argv, static_cast<size_t>(argc)});
   std::ranges::reverse(arguments);

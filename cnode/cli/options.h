@@ -12,8 +12,21 @@
 
 namespace mcn {
 
+struct VerifyOptions {
+  std::string start;
+  std::vector<std::string> folders;
+  std::vector<std::string> crash;
+  std::optional<uint32_t> most_crashes;
+  std::string timeouts = "any";
+  std::string traces;
+  bool no_symmetry = false;
+  size_t most_messages = 32;
+  size_t most_states = 1'000'000'000;
+  size_t most_bytes = size_t{4} << 30U;
+};
+
 struct Options {
-  enum class Command : uint8_t { kWatch, kCheck, kReplay };
+  enum class Command : uint8_t { kWatch, kCheck, kReplay, kVerify };
 
   Command command = Command::kWatch;
   std::vector<std::string> specs;
@@ -35,6 +48,8 @@ struct Options {
 
   // replay
   std::string trace;
+
+  VerifyOptions verify;
 };
 
 // The options, or the status to exit with after help or a usage error. Wipes the cookie from `argv`.
