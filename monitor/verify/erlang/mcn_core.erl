@@ -52,14 +52,16 @@ expression(Node, Lines) ->
             lists:foldl(fun(Segment, Bits) ->
                                 kernel(append_segment, segment(Segment) ++ [Bits, One(cerl:bitstr_val(Segment))])
                         end, {lit, <<>>}, cerl:binary_segments(Node));
-        'fun' -> {'fun', cerl_trees:free_variables(Node), names(cerl:fun_vars(Node)), One(cerl:fun_body(Node))};
+        'fun' ->
+            {Names, Body} = translate(Node, Lines),
+            {'fun', free(Names, Body), Names, Body};
         seq -> {'let', [], One(cerl:seq_arg(Node)), One(cerl:seq_body(Node))};
         'let' -> {'let', names(cerl:let_vars(Node)), One(cerl:let_arg(Node)), One(cerl:let_body(Node))};
         letrec ->
-            Definitions = cerl:letrec_defs(Node),
-            {letrec, cerl_trees:free_variables(cerl:c_letrec(Definitions, cerl:c_nil())),
-             [{cerl:var_name(Name), names(cerl:fun_vars(Fun)), One(cerl:fun_body(Fun))} || {Name, Fun} <- Definitions],
-             One(cerl:letrec_body(Node))};
+            Functions = [{cerl:var_name(Name), Names, Body}
+                         || {Name, Fun} <- cerl:letrec_defs(Node), {Names, Body} <- [translate(Fun, Lines)]],
+            Free = lists:umerge([free(Names, Body) || {_, Names, Body} <- Functions]),
+            {letrec, Free -- [Name || {Name, _, _} <- Functions], Functions, One(cerl:letrec_body(Node))};
         'case' ->
             {'case', cerl:case_arity(Node), One(cerl:case_arg(Node)),
              [{[pattern(P) || P <- cerl:clause_pats(C)], One(cerl:clause_guard(C)), One(cerl:clause_body(C))}
@@ -139,3 +141,29 @@ tuple_pattern(Elements) ->
     Size = length(Elements),
     {all, [{view, erlang, tuple_size, [], {lit, Size}}
            | [{view, erlang, element, [{lit, I}], P} || {I, P} <- lists:zip(lists:seq(1, Size), Elements)]]}.
+
+%% cerl_trees:free_variables/1 misses the map keys and segment sizes of patterns.
+-spec free([cerl:var_name()], tree() | [tree()]) -> [cerl:var_name()].
+free(Bound, Trees) -> free(Trees) -- Bound.
+
+-spec free(tree() | [tree()]) -> [cerl:var_name()].
+free(Trees) when is_list(Trees) -> lists:umerge([free(Tree) || Tree <- Trees]);
+free({lit, _}) -> [];
+free({var, Name}) -> [Name];
+free({values, Es}) -> free(Es);
+free({'fun', Free, _, _}) -> Free;
+free({'let', Names, E, Body}) -> lists:umerge(free(E), free(Names, Body));
+free({letrec, Free, Functions, Body}) -> lists:umerge(Free, free([Name || {Name, _, _} <- Functions], Body));
+free({'case', _, E, Clauses}) ->
+    lists:umerge([free(E) | [lists:foldr(fun free_before/2, free([Guard, Body]), Patterns)
+                             || {Patterns, Guard, Body} <- Clauses]]);
+free({apply, _, E, Es}) -> free([E | Es]);
+free({call, _, _, _, Es}) -> free(Es);
+free({'try', E, Names, Body, Caught, Handler}) -> lists:umerge([free(E), free(Names, Body), free(Caught, Handler)]).
+
+%% What is free before a pattern, given what is free after it.
+-spec free_before(tree(), [cerl:var_name()]) -> [cerl:var_name()].
+free_before({lit, _}, After) -> After;
+free_before({var, Name}, After) -> After -- [Name];
+free_before({all, Patterns}, After) -> lists:foldr(fun free_before/2, After, Patterns);
+free_before({view, _, _, Es, Pattern}, After) -> lists:umerge(free(Es), free_before(Pattern, After)).
