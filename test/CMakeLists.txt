@@ -27,3 +27,14 @@ add_folder_tests(unit report trace)
 add_executable(fuzzer fuzz/fuzzer.cc)
 target_link_libraries(fuzzer PRIVATE report trace)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+
+file(GLOB verify_systems CONFIGURE_DEPENDS verify/systems/*.erl ../erlang_shim/demo/locker*.erl)
+add_custom_command(
+  OUTPUT ${CMAKE_BINARY_DIR}/verify_systems/probe.beam
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${CMAKE_BINARY_DIR}/verify_systems
+  COMMAND ${ERLC} +debug_info -o ${CMAKE_BINARY_DIR}/verify_systems ${verify_systems}
+  DEPENDS ${verify_systems}
+  VERBATIM)
+add_custom_target(verify_systems DEPENDS ${CMAKE_BINARY_DIR}/verify_systems/probe.beam)
+add_folder_tests(verify absl::strings nlohmann_json::nlohmann_json)
+add_dependencies(verify_tests monitor_cnode verify_systems)

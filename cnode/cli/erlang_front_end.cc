@@ -1,6 +1,7 @@
 #include "cnode/cli/erlang_front_end.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -19,6 +20,10 @@ namespace mcn {
 namespace {
 
 constexpr int kFrontEndDescriptor = 3;
+// Starting the VM takes longer than a small search, so it starts as little as erlc's does.
+constexpr Bytes kErlCommand =
+    "erl -mode minimal -boot no_dot_erlang -noinput +S 1:1 +SDcpu 1:1 +SDio 1 +sbwt none +sbwtdcpu none "
+    "+sbwtdio none -env ERL_CRASH_DUMP_SECONDS 0 -eval";
 // The first packet holds the front end itself, so that it needs no file.
 constexpr const char* kBootstrap =
     "Port = open_port({fd, 3, 3}, [binary, eof, {packet, 4}]),"
@@ -29,11 +34,8 @@ constexpr const char* kBootstrap =
 
 // In a process group of its own, so that Ctrl-C reaches only the search.
 int spawn_erl(int descriptor, pid_t& child) {
-  std::vector<std::string> words = {
-      "erl",       "-boot", "no_dot_erlang", "-noinput", "+S",    "1:1",
-      "+SDcpu",    "1:1",   "+SDio",         "1",        "+sbwt", "none",
-      "+sbwtdcpu", "none",  "+sbwtdio",      "none",     "-env",  "ERL_CRASH_DUMP_SECONDS",
-      "0",         "-eval", kBootstrap};
+  std::vector<std::string> words = absl::StrSplit(kErlCommand, ' ');
+  words.emplace_back(kBootstrap);
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   posix_spawn_file_actions_t actions;

@@ -8,13 +8,15 @@ namespace mcn::verify_test {
 namespace {
 
 std::string results_on_a_node(const std::string& module) {
-  const Output real = run({"erl", "-boot", "no_dot_erlang", "-noshell", "-pa", kBeams, "-run", "reference", "print", module});
+  const Output real = run({"erl", "-boot", "no_dot_erlang", "-noshell", "+S", "1", "-pa", kBeams, "-run",
+                           "reference", "print", module});
   EXPECT_EQ(real.status, 0) << real.text;
   return real.text;
 }
 
 Report compare_with(const std::string& module, const std::string& results) {
-  return verify(absl::StrCat("probe:compare(", module, ", ", results, ")"), {"--timeouts", "idle", system_spec("probe")});
+  return verify(absl::StrCat("probe:compare(", module, ", ", results, ")"),
+                {"--timeouts", "idle", system_spec("probe")});
 }
 
 TEST(Differential, TheInterpreterAgreesWithANode) {

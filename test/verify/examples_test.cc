@@ -29,7 +29,19 @@ TEST(Examples, ClocksConvergeAndStayInPhase) {
 
 TEST(Examples, ColouringIsPartiallyCorrectButNeedNotTerminate) {
   EXPECT_EQ(verify("colouring:start()", {system_spec("colouring")}).verdicts,
-            (Verdicts{{"partially_correct", "yes"}, {"terminates", "no"}, {"never_finishes", "no"}, {"deadlock", "yes"}}));
+            (Verdicts{{"partially_correct", "yes"},
+                      {"terminates", "no"},
+                      {"never_finishes", "no"},
+                      {"deadlock", "yes"}}));
+}
+
+TEST(Examples, AnElixirServerLosesAnUpdate) {
+  const Output library = run({"elixir", "-e", "IO.write(:code.lib_dir(:elixir))"});
+  ASSERT_EQ(run({"elixirc", "-o", scratch_folder(), source("test/verify/systems/counter.ex")}).status, 0);
+  const Report report = verify("'Elixir.Counter':start()", {"--pa", scratch_folder(), "--pa",
+                                                            library.text + "/ebin", system_spec("counter")});
+  EXPECT_EQ(report.verdicts, (Verdicts{{"no_lost_update", "no"}, {"answers", "yes"}, {"deadlock", "yes"}}))
+      << report.text;
 }
 
 TEST(Poolboy, LendsAWorkerToOneWellBehavedClientAtATime) {

@@ -21,14 +21,16 @@ Words with_crashes(Words arguments = {}) {
 
 Verdicts all_hold_but(const Words& failing) {
   Verdicts verdicts;
-  for (const char* name : {"mutex", "ft_mutex", "one_grant", "deadlock", "no_starvation"}) verdicts[name] = "yes";
+  for (const char* name : {"mutex", "ft_mutex", "one_grant", "deadlock", "no_starvation"})
+    verdicts[name] = "yes";
   for (const std::string& name : failing) verdicts.at(name) = "no";
   return verdicts;
 }
 
 // The verdicts with crashes are those of an independent Spin model of each locker.
-const std::map<std::string, Words> kFailures = {
-    {"locker", {"deadlock", "no_starvation"}}, {"locker_ft", {"mutex"}}, {"locker_ft_bug", {"mutex", "one_grant"}}};
+const std::map<std::string, Words> kFailures = {{"locker", {"deadlock", "no_starvation"}},
+                                                {"locker_ft", {"mutex"}},
+                                                {"locker_ft_bug", {"mutex", "one_grant"}}};
 
 class Lockers : public testing::TestWithParam<int> {};
 
@@ -54,13 +56,15 @@ constexpr int kMostClients = 3;
 #else
 constexpr int kMostClients = 4;
 #endif
-INSTANTIATE_TEST_SUITE_P(Clients, Lockers, testing::Range(2, kMostClients + 1), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Clients, Lockers, testing::Range(2, kMostClients + 1),
+                         testing::PrintToStringParamName());
 
 TEST(Locker, EvictionNeedsThreeClientsToFail) {
   EXPECT_EQ(verify_locker("locker_ft_evict", 2, with_crashes()).verdicts, all_hold_but({"mutex"}));
   const Report report =
       verify("locker_sup:start_link(locker_ft_evict, 3)", with_crashes({source("specs/locker")}));
-  EXPECT_EQ(report.verdicts, (Verdicts{{"mutex", "no"}, {"ft_mutex", "no"}, {"one_grant", "no"}, {"deadlock", "yes"}}));
+  EXPECT_EQ(report.verdicts,
+            (Verdicts{{"mutex", "no"}, {"ft_mutex", "no"}, {"one_grant", "no"}, {"deadlock", "yes"}}));
 }
 
 TEST(Locker, TheHolderDiesAndTheNextClientEnters) {
@@ -68,18 +72,21 @@ TEST(Locker, TheHolderDiesAndTheNextClientEnters) {
   // The second request may come at any point before its reply.
   ASSERT_EQ(std::erase(events, "call(<0.3.0>, request, <0.5.0>)"), 1U);
   EXPECT_THAT(events, ElementsAre("call(<0.3.0>, request, <0.4.0>)", "reply(<0.4.0>, ok, <0.3.0>)",
-                                  "<0.4.0> calls locker_client:enter_critical(<0.4.0>)", "<0.4.0> ** killed   (crash)",
-                                  "info(<0.3.0>, {'EXIT',<0.4.0>,killed})", "reply(<0.5.0>, ok, <0.3.0>)",
+                                  "<0.4.0> calls locker_client:enter_critical(<0.4.0>)",
+                                  "<0.4.0> ** killed   (crash)", "info(<0.3.0>, {'EXIT',<0.4.0>,killed})",
+                                  "reply(<0.5.0>, ok, <0.3.0>)",
                                   "<0.5.0> calls locker_client:enter_critical(<0.5.0>)"));
 }
 
 TEST(Locker, ReplayRejectsASavedCounterexampleAtItsLastEntry) {
   const Report report = verify_locker("locker_ft_bug", 2, with_crashes({"--save-traces", scratch_folder()}));
   for (const std::string property : {"mutex", "one_grant"}) {
-    const Output replay = run({kProgram, "replay", "--json", "--trace", absl::StrCat(scratch_folder(), "/", property, ".trace"),
-                               source("specs/locker/" + property + ".hml")});
+    const Output replay =
+        run({kProgram, "replay", "--json", "--trace", absl::StrCat(scratch_folder(), "/", property, ".trace"),
+             source("specs/locker/" + property + ".hml")});
     EXPECT_EQ(replay.status, 1) << replay.text;
-    EXPECT_THAT(replay.text, HasSubstr(absl::StrCat("\"event\":", report.findings.at(property).at("trace").size(), ",")));
+    EXPECT_THAT(replay.text,
+                HasSubstr(absl::StrCat("\"event\":", report.findings.at(property).at("trace").size(), ",")));
   }
 }
 

@@ -15,10 +15,12 @@ void expect_results(const std::string& body, const Words& results, Words options
   std::string spec;
   Verdicts expected = {{"other", "yes"}, {"deadlock", "yes"}};
   for (size_t i = 0; i < results.size(); ++i) {
-    absl::StrAppend(&spec, "property p", i, " with probe:run(_) monitor never [_ calls probe:result(", results[i], ")].\n");
+    absl::StrAppend(&spec, "property p", i, " with probe:run(_) monitor never [_ calls probe:result(",
+                    results[i], ")].\n");
     expected[absl::StrCat("p", i)] = "no";
   }
-  absl::StrAppend(&spec, "property other with probe:run(_) monitor never [_ calls probe:result(R) when R =/= ",
+  absl::StrAppend(&spec,
+                  "property other with probe:run(_) monitor never [_ calls probe:result(R) when R =/= ",
                   absl::StrJoin(results, ", R =/= "), "].\n");
   options.push_back(write_file("results.hml", spec));
   const Report report = verify(absl::StrCat("probe:start(fun() -> Me = self(), ", body, " end)"), options);
@@ -31,8 +33,10 @@ Report verify_spec(const std::string& start, const std::string& spec, Words opti
 }
 
 TEST(Runs, MessagesAreOrderedOnlyBetweenEachPair) {
-  expect_results("spawn(fun() -> Me ! a, Me ! b end), spawn(fun() -> Me ! c end), [receive M -> M end || _ <- [1, 2, 3]]",
-                 {"[a, b, c]", "[a, c, b]", "[c, a, b]"});
+  expect_results(
+      "spawn(fun() -> Me ! a, Me ! b end), spawn(fun() -> Me ! c end), [receive M -> M end || _ <- [1, 2, "
+      "3]]",
+      {"[a, b, c]", "[a, c, b]", "[c, a, b]"});
 }
 
 TEST(Runs, ADeathReachesItsWatchersOneAtATime) {
@@ -44,8 +48,9 @@ TEST(Runs, ADeathReachesItsWatchersOneAtATime) {
 }
 
 TEST(Runs, ALinkRacesWithAnExit) {
-  expect_results("process_flag(trap_exit, true), link(spawn(fun() -> ok end)), receive {'EXIT', _, R} -> R end",
-                 {"normal", "noproc"});
+  expect_results(
+      "process_flag(trap_exit, true), link(spawn(fun() -> ok end)), receive {'EXIT', _, R} -> R end",
+      {"normal", "noproc"});
 }
 
 TEST(Runs, ASharedTableLosesUpdatesUnlessTheyAreAtomic) {
@@ -68,24 +73,26 @@ TEST(Runs, ATimeoutFiresAtAnyMomentOrWhenAllIsIdle) {
 TEST(Runs, PidsKeepTheOrderOfTheirBirth) {
   expect_results("[A, B] = [spawn(fun() -> receive _ -> ok end end) || _ <- [1, 2]], B ! x, {A < B, B < Me}",
                  {"{true, false}"});
-  const Report report = verify_spec("probe:start(fun() -> [spawn(fun() -> ok end) || _ <- [1, 2]] end)",
-                                    "with probe:run(_) monitor never [_ calls probe:result([A, B]) when A > B].");
+  const Report report =
+      verify_spec("probe:start(fun() -> [spawn(fun() -> ok end) || _ <- [1, 2]] end)",
+                  "with probe:run(_) monitor never [_ calls probe:result([A, B]) when A > B].");
   EXPECT_EQ(report.status, 0) << report.text;
   EXPECT_THAT(report.text, HasSubstr("without symmetry"));
 }
 
 constexpr const char* kRestartedServer =
-    "supervisor:start_link(otp_cases, fun() -> {ok, {#{intensity => 1}, [#{id => a, start => {locker, start_link, []}}]}} end)";
+    "supervisor:start_link(otp_cases, fun() -> {ok, {#{intensity => 1}, [#{id => a, start => {locker, "
+    "start_link, []}}]}} end)";
 
 TEST(Runs, ASupervisorMayGiveUpOnlyPastItsIntensity) {
-  const std::string spec = "with otp_cases:init(_) monitor never [_ ** _].";
+  const std::string spec = "with otp_cases:init(_) monitor never [_ ** shutdown].";
   EXPECT_EQ(verify_spec(kRestartedServer, spec, {"--crash", "name locker", "--max-crashes", "1"}).status, 0);
   EXPECT_EQ(verify_spec(kRestartedServer, spec, {"--crash", "name locker", "--max-crashes", "2"}).status, 1);
 }
 
 TEST(Runs, EndlessRestartsHaveFinitelyManyStates) {
-  const Report report =
-      verify_spec(kRestartedServer, "with name locker monitor never [_ ** normal].", {"--crash", "locker:init(_)"});
+  const Report report = verify_spec(kRestartedServer, "with name locker monitor never [_ ** normal].",
+                                    {"--crash", "locker:init(_)"});
   EXPECT_EQ(report.status, 0) << report.text;
 }
 
@@ -105,18 +112,19 @@ TEST(Liveness, AProcessThatCanAlwaysMoveGetsItsTurn) {
   EXPECT_EQ(report.status, 0) << report.text;
 }
 
-// Symmetry makes one state of "the first has moved" and "the second has moved".
-TEST(Liveness, EqualProcessesAreEachTreatedFairly) {
+// Symmetry makes one state of "the first has moved" and "the second has moved", and the cycle must serve both.
+TEST(Liveness, AFairCycleMaySwapEqualProcesses) {
   const Report report = verify_spec(
-      "T = ets:new(t, [public]), [spawn(fun Spin() -> ets:member(T, a), ets:member(T, b), Spin() end) || _ <- [1, 2]],"
+      "T = ets:new(t, [public]), [spawn(fun Spin() -> ets:member(T, a), ets:member(T, b), Spin() end) || _ "
+      "<- [1, 2]],"
       "probe:start(fun() -> receive never -> ok end end)",
       kFinishes);
   EXPECT_EQ(report.findings.at("p").at("cause"), "starvation");
 }
 
 TEST(Liveness, AChoiceIsNotFair) {
-  const Report report =
-      verify_spec("probe:start(fun Toss() -> monitor_cnode:choose([true, false]) orelse Toss() end)", kFinishes);
+  const Report report = verify_spec(
+      "probe:start(fun Toss() -> monitor_cnode:choose([true, false]) orelse Toss() end)", kFinishes);
   EXPECT_EQ(report.run_of("p").back(), "<0.2.0> chooses false");
 }
 

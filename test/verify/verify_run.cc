@@ -15,7 +15,8 @@ namespace mcn::verify_test {
 
 Output run(const Words& command) {
   std::string line;
-  for (const std::string& word : command) absl::StrAppend(&line, "'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "' ");
+  for (const std::string& word : command)
+    absl::StrAppend(&line, "'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "' ");
   FILE* pipe = popen((line + "2>&1").c_str(), "r");
   Output output;
   for (int byte = 0; (byte = std::fgetc(pipe)) != EOF;) output.text += static_cast<char>(byte);

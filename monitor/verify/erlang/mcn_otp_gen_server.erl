@@ -60,29 +60,12 @@ call(Server, Request) -> call(Server, Request, 5000, [Server, Request]).
 -spec call(term(), term(), timeout()) -> term().
 call(Server, Request, Timeout) -> call(Server, Request, Timeout, [Server, Request, Timeout]).
 
-%% Only a call that can time out uses an alias, so a second reply to any other stays in the mailbox.
--dialyzer({no_improper_lists, call/4}).
 -spec call(term(), term(), timeout(), [term()]) -> term().
 call(Server, Request, Timeout, Arguments) ->
-    Ref = make_ref(),
-    Tag = case Timeout of
-              infinity -> Ref;
-              _ -> [alias | Ref]
-          end,
-    Outcome = case mcn_kernel:call(mcn_runtime:local(Server), Ref, Tag =/= Ref, {'$gen_call', {self(), Tag}, Request}) of
-                  ok ->
-                      receive
-                          {Tag, Reply} -> {ok, Reply};
-                          {'DOWN', Ref, _, _, Reason} -> {failed, Reason}
-                      after Timeout -> {failed, timeout}
-                      end;
-                  Refusal ->
-                      {failed, Refusal}
-              end,
-    _ = mcn_kernel:end_call(Ref),
-    case Outcome of
-        {ok, Result} -> Result;
-        {failed, Why} -> exit({Why, {gen_server, call, Arguments}})
+    try mcn_otp_gen:call(Server, '$gen_call', Request, Timeout) of
+        {ok, Reply} -> Reply
+    catch
+        exit:Reason -> exit({Reason, {gen_server, call, Arguments}})
     end.
 
 -spec cast(term(), term()) -> ok.
@@ -92,13 +75,7 @@ cast(Server, Message) ->
     ok.
 
 -spec reply({pid(), term()}, term()) -> ok.
-reply({Client, Tag}, Reply) ->
-    To = case Tag of
-             [alias | Alias] -> Alias;
-             _ -> Client
-         end,
-    mcn_kernel:reply(To, {Tag, Reply}, Client, Reply, Tag),
-    ok.
+reply(From, Reply) -> mcn_otp_gen:reply(From, Reply).
 
 -spec init(pid(), link | monitor, atom() | [], module(), term()) -> term().
 init(Starter, Tie, Name, Module, Argument) ->

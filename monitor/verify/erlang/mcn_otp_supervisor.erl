@@ -92,7 +92,7 @@ start_each([Child | Rest], State) ->
 
 -spec start(#child{}) -> tuple().
 start(#child{start = {Module, Function, Arguments}}) ->
-    case catch apply(Module, Function, Arguments) of
+    case try apply(Module, Function, Arguments) catch Class:Why -> mcn_runtime:caught(Class, Why) end of
         {ok, Pid} when is_pid(Pid) -> {ok, Pid};
         {ok, Pid, Extra} when is_pid(Pid) -> {ok, Pid, Extra};
         ignore -> {ok, undefined};

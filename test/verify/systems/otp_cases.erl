@@ -22,8 +22,15 @@ outcome(Fun) -> plain(try Fun() catch Class:Reason -> {Class, Reason} end).
 
 in_turn(Funs) -> [outcome(Fun) || Fun <- Funs].
 
-%% What has come once everything else is at rest.
-mail() -> receive Message -> [plain(Message) | mail()] after 150 -> [] end.
+%% What has come once everything else is at rest. In `verify', that is when a timeout fires.
+mail() ->
+    case get(await_rest) of
+        undefined -> timer:sleep(1);
+        Await -> Await()
+    end,
+    flush().
+
+flush() -> receive Message -> [plain(Message) | flush()] after 0 -> [] end.
 
 next() -> receive Message -> plain(Message) end.
 

@@ -10,5 +10,14 @@ print([Name]) ->
     halt().
 
 result(Module, Case) ->
-    {_, Ref} = spawn_monitor(fun() -> exit({result, Module:Case()}) end),
+    {_, Ref} = spawn_monitor(fun() -> put(await_rest, fun await_rest/0), exit({result, Module:Case()}) end),
     receive {'DOWN', Ref, _, _, Reason} -> {result, Result} = Reason, Result end.
+
+%% Until no other process has run, or could run, between two looks.
+await_rest() -> await_rest(none).
+
+await_rest(Before) ->
+    Now = [process_info(Pid, [status, reductions]) || Pid <- processes() -- [self()]],
+    Busy = [Info || Info <- Now, not is_list(Info) orelse hd(Info) =/= {status, waiting}],
+    erlang:yield(),
+    Now =:= Before andalso Busy =:= [] orelse await_rest(Now).
