@@ -47,10 +47,24 @@ TEST(Incomplete, EachBoundIsNamed) {
   expect_refusal("probe:start(fun() -> (fun Nest(T) -> Nest({T}) end)(0) end)", 4, "too deeply nested");
 }
 
+TEST(Incomplete, ALongSearchShowsProgressAndStopsAtASignal) {
+  const std::string script = R"(
+    "$0" verify --pa "$1" --start "$2" "$3" >"$4/out" 2>"$4/log" &
+    until grep -q ' states, ' "$4/log" || ! kill -0 $!; do sleep 0.1; done
+    kill -TERM $!; wait $!; status=$?; cat "$4/out" "$4/log"; exit $status)";
+  const Output output =
+      run({"sh", "-c", script, kProgram, kBeams,
+           "probe:start(fun() -> (fun Count(N) -> lists:seq(1, 1000), whereis(a), Count(N + 1) end)(0) end)",
+           system_spec("probe"), scratch_folder()});
+  EXPECT_EQ(output.status, 4);
+  EXPECT_THAT(output.text, HasSubstr("the search was interrupted"));
+  EXPECT_THAT(output.text, HasSubstr(" transitions, "));
+}
+
 TEST(Incomplete, ASelectorMustMatch) {
   expect_refusal("ok", 4, "matched no process");
-  expect_refusal("probe:start(fun() -> ok end)", 4, "--crash matched no process",
-                 {"--crash", "probe:rum(_)"});
+  expect_refusal("probe:start(fun() -> ok end)", 4, "--crash 'probe:rum(_)' matched no process",
+                 {"--crash", "probe:run(_)", "--max-crashes", "0", "--crash", "probe:rum(_)"});
 }
 
 TEST(Incomplete, SomePropertiesCannotBeDecided) {

@@ -112,7 +112,8 @@ TEST(Liveness, AProcessThatCanAlwaysMoveGetsItsTurn) {
   EXPECT_EQ(report.status, 0) << report.text;
 }
 
-// Symmetry makes one state of "the first has moved" and "the second has moved", and the cycle must serve both.
+// Symmetry makes one state of "the first has moved" and "the second has moved", and the cycle must serve
+// both.
 TEST(Liveness, AFairCycleMaySwapEqualProcesses) {
   const Report report = verify_spec(
       "T = ets:new(t, [public]), [spawn(fun Spin() -> ets:member(T, a), ets:member(T, b), Spin() end) || _ "

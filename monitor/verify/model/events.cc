@@ -62,14 +62,14 @@ void System::introduce(Name p, const Value& parent, const Value& signature, cons
                                      name};
   bool violated = false;
   for (Watcher& selector : crash_selectors_) {
-    if (selector.introduce(init, started_, violated)) crashed_any_ = at(p).mortal = true;
+    if (selector.introduce(init, started_, violated)) at(p).mortal = true;
   }
   started_.clear();
   const bool selected = watcher_ && !at(p).watched && watcher_->introduce(init, started_, violated);
   if (log_ != nullptr && (newborn || selected))
     log_->push_back({EventKind::kInit, {init.begin(), init.end()}});
   if (!selected) return;
-  selected_any_ = at(p).watched = true;
+  at(p).watched = true;
   const bool across = watcher_->property().across;
   if (!across || !std::exchange(world_->started, true)) {
     violated_ = violated_ || violated;

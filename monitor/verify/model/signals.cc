@@ -110,7 +110,7 @@ void System::die(Name p, const Value& reason) {
 }
 
 void System::retire_the_dead() {
-  for (Name p = 0; p < world_->processes.size(); ++p) {
+  for (Name p = 0; p < world_->process_count(); ++p) {
     if (at(p).status == Process::Status::kDying && at(p).links == 0 &&
         std::ranges::count(world_->monitors, p, &Monitor::target) == 0) {
       at(p) = {.status = Process::Status::kGone};

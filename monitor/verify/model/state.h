@@ -64,6 +64,8 @@ struct World {
   Name next_ref = kFirstRef;
   bool started = false;   // the instance of an `across` property
   bool tracking = false;  // one open `expect` is followed, and no other obligation
+
+  Name process_count() const { return static_cast<Name>(processes.size()); }
 };
 
 // The new name of each old one, or kNobody.

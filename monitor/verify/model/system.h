@@ -62,8 +62,7 @@ class System {
   void record_in(std::vector<Happening>* log) { log_ = log; }
   Values& values() { return values_; }
   const std::optional<Watcher>& watcher() const { return watcher_; }
-  bool selected_any() const { return selected_any_; }
-  bool crashed_any() const { return crashed_any_; }
+  const std::vector<Watcher>& crash_selectors() const { return crash_selectors_; }
   // Some of the errors that processes died of, as text.
   const absl::btree_set<std::string>& errors() const { return errors_; }
 
@@ -137,9 +136,6 @@ class System {
   std::vector<Value> started_;
   std::vector<Move> timeouts_;
   std::vector<Happening>* log_ = nullptr;
-
-  bool selected_any_ = false;
-  bool crashed_any_ = false;
   absl::btree_set<std::string> errors_;
 };
 

@@ -102,6 +102,7 @@ bool Watcher::introduce(EventValues init, std::vector<Value>& started, bool& vio
   return react(question, started, violated, [&](bool reversed) {
     const Event event = spell_event(EventKind::kInit, question, 0, init.size(), reversed);
     if (property_.selects(event, stepper_.frame()) != Truth::kTrue) return false;
+    selected_any_ = true;
     stepper_.unfold(property_.start, property_.span, outcome_);
     if (!property_.sees(event)) return true;
     const Bytes before = arena_.keep(outcome_.started.view());

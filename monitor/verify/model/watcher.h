@@ -28,6 +28,7 @@ class Watcher {
   const Property& property() const { return property_; }
   bool sees(EventKind kind, EventValues event) const;
   bool has_name_selector() const;
+  bool selected_any() const { return selected_any_; }
   bool is_expectation(const Value& obligation) const;
   // Whether an `expect` was seen among the alternatives of an `or`, where it cannot be followed by itself.
   bool expects_in_disjunction() const { return expects_in_disjunction_; }
@@ -53,6 +54,7 @@ class Watcher {
   Arena arena_;
   Buffer wire_;
   Memo<Reaction> reactions_;
+  bool selected_any_ = false;
   bool expects_in_disjunction_ = false;
 };
 

@@ -165,7 +165,7 @@ class StarvationSearch {
     }
   }
 
-  size_t process_count() const { return explorer_.here().processes.size(); }
+  Name process_count() const { return explorer_.here().process_count(); }
 
   bool is_fair(const std::vector<StateNumber>& members) {
     absl::flat_hash_map<StateNumber, size_t> first_thread;

@@ -92,6 +92,7 @@ class Narrator final : public EngineListener {
 
   void tell(const Happening& happening, bool crash) {
     std::vector<Bytes> terms;
+    terms.reserve(happening.values.size());
     for (const Value& value : happening.values) terms.push_back(spell(value));
     const std::string subject = to_string(read(terms[0].data()), style_);
     if (happening.kind == EventKind::kTick)

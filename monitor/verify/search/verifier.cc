@@ -94,7 +94,7 @@ class Verifier {
         return failure(tell_starvation(explorer, *lasso, style_));
     }
     if (const std::string problem = problem_of(explorer); !problem.empty()) return conclusion(problem);
-    if (!explorer.system().selected_any()) return {.result = Result::kUnmatched};
+    if (!explorer.system().watcher()->selected_any()) return {.result = Result::kUnmatched};
     if (explorer.system().watcher()->expects_in_disjunction())
       return conclusion("whether an `expect` under `or` is ever met is not checked: write expect [a | b]");
     for (const Function& function : property.functions) {
@@ -106,9 +106,12 @@ class Verifier {
     return {};
   }
 
-  std::string problem_of(Explorer& explorer) const {
-    const bool nothing_crashes = !scenario_.crash.empty() && !explorer.system().crashed_any();
-    return explorer.problem().empty() && nothing_crashes ? "--crash matched no process" : explorer.problem();
+  static std::string problem_of(Explorer& explorer) {
+    for (const Watcher& selector : explorer.system().crash_selectors()) {
+      if (explorer.problem().empty() && !selector.selected_any())
+        return absl::StrCat("--crash '", selector.property().name, "' matched no process");
+    }
+    return explorer.problem();
   }
 
   static Finding conclusion(const std::string& problem) {
