@@ -47,18 +47,16 @@ TEST(Incomplete, EachBoundIsNamed) {
   expect_refusal("probe:start(fun() -> (fun Nest(T) -> Nest({T}) end)(0) end)", 4, "too deeply nested");
 }
 
-TEST(Incomplete, ALongSearchShowsProgressAndStopsAtASignal) {
+TEST(Incomplete, ASignalStopsAnEndlessSearchAfterTheFirstVerdict) {
   const std::string script = R"(
-    "$0" verify --pa "$1" --start "$2" "$3" >"$4/out" 2>"$4/log" &
-    until grep -q ' states, ' "$4/log" || ! kill -0 $!; do sleep 0.1; done
-    kill -TERM $!; wait $!; status=$?; cat "$4/out" "$4/log"; exit $status)";
-  const Output output =
-      run({"sh", "-c", script, kProgram, kBeams,
-           "probe:start(fun() -> (fun Count(N) -> lists:seq(1, 1000), whereis(a), Count(N + 1) end)(0) end)",
-           system_spec("probe"), scratch_folder()});
-  EXPECT_EQ(output.status, 4);
+    : >"$4"; "$0" verify --pa "$1" --start "$2" "$3" >"$4" &
+    until grep -q VIOLATION "$4" || ! kill -0 $!; do sleep 0.1; done
+    kill -TERM $!; wait $!; cat "$4")";
+  const std::string start = "probe:start(fun() -> (fun Count(N) -> whereis(a), Count(N + 1) end)(0) end)";
+  const std::string spec = write_file("p.hml", "with probe:run(_) monitor ff.");
+  const Output output = run({"sh", "-c", script, kProgram, kBeams, start, spec, scratch_folder() + "/out"});
   EXPECT_THAT(output.text, HasSubstr("the search was interrupted"));
-  EXPECT_THAT(output.text, HasSubstr(" transitions, "));
+  EXPECT_THAT(output.text, HasSubstr("violated: 0 proved, 1 violated, 1 undecided"));
 }
 
 TEST(Incomplete, ASelectorMustMatch) {

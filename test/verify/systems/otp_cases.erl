@@ -5,7 +5,7 @@
 -export([exit_signals/0, links/0, monitors/0, names/0, aliases/0, timers/0, tables/0, table_kinds/0, table_access/0,
          server_calls/0, server_starts/0, server_stops/0, server_timeouts/0, late_replies/0, one_for_one/0,
          one_for_all/0, rest_for_one/0, restart_types/0, giving_up/0, child_management/0, dynamic_children/0,
-         failed_starts/0, shutdown_order/0, pool/0]).
+         failed_starts/0, shutdown_order/0, pool/0, special_processes/0]).
 -export([init/1, handle_call/3, handle_cast/2, handle_info/2, handle_continue/2, terminate/2, start_child/2,
          start_link/1]).
 
@@ -128,6 +128,11 @@ table_access() ->
          await(Owner),
          {Results, ets:info(shared, size)}
      end || Access <- [public, protected, private]].
+
+special_processes() ->
+    process_flag(trap_exit, true),
+    [{outcome(fun() -> proc_lib:Start(erlang, apply, [Fun, []]) end), [M || M <- mail(), element(1, M) =/= 'EXIT']}
+     || Start <- [start, start_link], Fun <- [fun() -> proc_lib:init_ack(ready), next() end, fun() -> exit(why) end]].
 
 %% The server does whatever the fun in a message does. Its state is the process that it reports to.
 init(Fun) -> Fun().
