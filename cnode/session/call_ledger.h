@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -22,6 +23,14 @@ class CallLedger {
   void open(Bytes call_tag, Call call);
   // Moves the call to those that were answered. Null if it is neither open nor answered of late.
   const Call* answer(Bytes call_tag);
+
+  // Call it after each open(). Now and then it forgets the calls whose server is gone.
+  template <typename IsGone>
+  void sweep(IsGone is_gone) {
+    if (open_.size() < sweep_at_) return;
+    open_.erase_if([&](const auto& entry) { return is_gone(entry.second); });
+    sweep_at_ = std::max(kFirstSweep, 2 * open_.size());
+  }
 
   // A reply from elsewhere can overtake the event of its call.
   void keep_early_reply(Bytes call_tag, Bytes fields);
@@ -46,13 +55,21 @@ class CallLedger {
       }
       return std::nullopt;
     }
+    template <typename Test>
+    void erase_if(Test test) {
+      for (auto* half : {&newer_, &older_}) absl::erase_if(*half, test);
+    }
+    size_t size() const { return newer_.size() + older_.size(); }
 
    private:
     absl::flat_hash_map<size_t, Value> newer_;
     absl::flat_hash_map<size_t, Value> older_;
   };
 
-  Recent<Call, 500'000> open_;
+  static constexpr size_t kFirstSweep = 1024;
+
+  size_t sweep_at_ = kFirstSweep;
+  Recent<Call, 100'000> open_;
   Recent<Call, 8192> answered_;
   Recent<std::string, 8192> early_;
 };

@@ -215,6 +215,10 @@ void Decoder::lose(Slot slot, Bytes reason, bool exited) {
   processes_[slot].quiet = processes_[slot].replied = false;
 }
 
+bool Decoder::is_served(const CallLedger::Call& call) const {
+  return processes_[call.slot].known && call.server == number_of(call.slot);
+}
+
 void Decoder::take_call(const Record& record) {
   emit(EventKind::kCall, record.slot, record.fields);
   if (!pairs_calls_) return;
@@ -222,6 +226,7 @@ void Decoder::take_call(const Record& record) {
   const Bytes client = take_bytes(at);
   const Bytes call_tag = take_bytes(at);
   calls_.open(call_tag, {record.slot, number_of(record.slot), std::string(client)});
+  calls_.sweep([&](const CallLedger::Call& call) { return !is_served(call); });
   if (const std::optional<std::string> early = calls_.take_early_reply(call_tag)) take_delegated(*early);
 }
 
@@ -247,10 +252,7 @@ void Decoder::take_delegated(Bytes fields) {
   const Bytes call_tag = take_bytes(at);
   const CallLedger::Call* call = calls_.answer(call_tag);
   if (call == nullptr) return calls_.keep_early_reply(call_tag, fields);
-  const Term server = pid(call->slot);
-  if (server.is(Kind::kPid) && call->server == number_of(call->slot) && server.bytes() != sender) {
-    emit(EventKind::kReply, call->slot, reply);
-  }
+  if (is_served(*call) && pid(call->slot).bytes() != sender) emit(EventKind::kReply, call->slot, reply);
 }
 
 }  // namespace mcn

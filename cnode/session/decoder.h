@@ -54,6 +54,7 @@ class Decoder {
   void take_rare(const Record& record, Process& process);
   void introduce(const Record& record);
   void lose(Slot slot, Bytes reason, bool exited);
+  bool is_served(const CallLedger::Call& call) const;
   void take_call(const Record& record);
   void take_send(const Record& record, Process& process);
   void take_delegated(Bytes fields);

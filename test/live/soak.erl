@@ -37,5 +37,5 @@ check_memory_stays_flat() ->
     calc_load:catches_a_bug(Node, Monitor),
     live:measured("~0p", [maps:with([events, gaps], lists:last(element(2, live:stop(Monitor))))]),
     [{EarlyMonitor, EarlyNode}, {LateMonitor, LateNode}] = [lists:nth(5, Samples), lists:last(Samples)],
-    ?assert(LateMonitor < EarlyMonitor + 20),
+    ?assert(LateMonitor < EarlyMonitor + 5),
     ?assert(LateNode < EarlyNode + 20).
