@@ -7,6 +7,7 @@
 #include "cnode/cli/commands.h"
 #include "cnode/cli/cookie.h"
 #include "cnode/output/console.h"
+#include "cnode/output/fanout.h"
 #include "cnode/session/session.h"
 #include "monitor/term/utf8.h"
 
@@ -18,7 +19,10 @@ class Watch {
   Watch(const Options& options, const Program& program, SessionOptions session)
       : options_(options),
         console_(options.json, Console::WhenFull::kDrop),
-        session_(io_, program, std::move(session), console_) {}
+        session_(io_, program, std::move(session), reporters_) {
+    reporters_.add(console_);
+    reporters_.on_program(program);
+  }
 
   ExitStatus run() {
     signals_.async_wait([this](asio::error_code error, int /*signal*/) {
@@ -38,15 +42,15 @@ class Watch {
       return ExitStatus::kNotAttached;
     }
     Summary summary = so_far();
-    console_.amend(summary);
-    console_.on_summary(summary);
+    reporters_.amend(summary);
+    reporters_.on_summary(summary);
     return summary.exit_status();
   }
 
  private:
   Summary so_far() {
     Summary summary;
-    session_.checker().add_to(summary);
+    session_.add_to(summary);
     return summary;
   }
 
@@ -61,8 +65,8 @@ class Watch {
   void report_each_second() {
     second_.expires_after(std::chrono::seconds(1));
     second_.async_wait([this](asio::error_code /*error*/) {
-      console_.on_status(so_far());
-      console_.flush();
+      reporters_.on_status(so_far());
+      reporters_.flush();
       if (console_.broken()) session_.stop();
       report_each_second();
     });
@@ -74,6 +78,7 @@ class Watch {
   asio::steady_timer second_{io_};
   asio::steady_timer end_{io_};
   Console console_;
+  Fanout reporters_;
   Session session_;
   absl::Status status_;
   bool attached_ = false;

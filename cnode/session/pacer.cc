@@ -22,6 +22,8 @@ Pacer::Pacer(Decoder& decoder, Engine& engine, AskShim ask)
 void Pacer::reset() {
   ticks_outstanding_ = 0;
   waiters_.clear();
+  lag_since_.reset();
+  lag_ = {};
   to_probe_.clear();
   after_probes_ = {};
   probing_ = false;
@@ -37,6 +39,14 @@ void Pacer::catch_up(std::function<void()> then) {
   request_tick();
   waiters_[last_token_] = std::move(then);
 }
+
+void Pacer::measure_lag() {
+  if (lag_since_) return;
+  lag_since_ = Clock::now();
+  catch_up([this] { lag_ = Clock::now() - *std::exchange(lag_since_, std::nullopt); });
+}
+
+Clock::duration Pacer::lag() const { return lag_since_ ? std::max(lag_, Clock::now() - *lag_since_) : lag_; }
 
 void Pacer::poll() {
   const Clock::time_point now = Clock::now();

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "cnode/session/decoder.h"
@@ -27,6 +28,10 @@ class Pacer {
   void probe_all(std::function<void()> then);
   void on_probed();
   void reset();
+  // Starts to time a catch-up, unless one is being timed.
+  void measure_lag();
+  // How long the last one took, or the age of the one under way if that is more.
+  Clock::duration lag() const;
 
  private:
   void request_tick();
@@ -41,6 +46,8 @@ class Pacer {
   Time seen_time_ = 0;
   Clock::time_point seen_at_;
   Clock::time_point next_tick_;
+  std::optional<Clock::time_point> lag_since_;
+  Clock::duration lag_{};
 
   std::vector<Slot> to_probe_;
   std::function<void()> after_probes_;

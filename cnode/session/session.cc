@@ -170,8 +170,18 @@ void Session::every_second() {
   if (++silent_seconds_ > kLongestSilence.count())
     return on_lost(absl::DeadlineExceededError("the node has stopped answering"), "connection");
   if (keeper_) ask(Message().atom("ping"));
+  if (is_watching()) pacer_.measure_lag();
   feedback_.log_skipped();
   if (std::exchange(undelivered_, 0) > 0) decoder_.report_loss("notify");
+}
+
+void Session::add_to(Summary& summary) const {
+  const uint64_t events = summary.events;
+  const uint64_t gaps = summary.gaps;
+  checker_.add_to(summary);
+  summary.nodes.push_back({safe_text(node_), is_watching(),
+                           std::chrono::duration<double>(pacer_.lag()).count(), summary.events - events,
+                           summary.gaps - gaps});
 }
 
 void Session::notice(const std::string& topic, const std::string& message) {

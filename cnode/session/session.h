@@ -39,6 +39,7 @@ class Session {
   Checker& checker() { return checker_; }
   Link* link() { return link_.get(); }
   bool is_watching() const { return phase_ == Phase::kWatching; }
+  void add_to(Summary& summary) const;
 
   void start() { connect(); }
   // Checks the events that are in flight, then detaches.

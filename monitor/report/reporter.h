@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "monitor/compile/property.h"
 #include "monitor/engine/verdict.h"
 
 namespace mcn {
@@ -58,10 +59,19 @@ struct PropertySummary {
   PropertyStats stats;
 };
 
+struct NodeSummary {
+  std::string name;
+  bool connected = false;  // and tracing
+  double lag = 0;          // seconds from an event on the node to its check
+  uint64_t events = 0;
+  uint64_t gaps = 0;
+};
+
 struct Summary {
   uint64_t events = 0;
   uint64_t gaps = 0;
   std::vector<PropertySummary> properties;
+  std::vector<NodeSummary> nodes;  // of a live run
 
   uint64_t total(uint64_t PropertyStats::*counter) const;
   ExitStatus exit_status() const;
@@ -70,6 +80,8 @@ struct Summary {
 class Reporter {
  public:
   virtual ~Reporter() = default;
+  // In a live run: at the start, and after each reload.
+  virtual void on_program(const Program& /*program*/) {}
   virtual void on_attached(const std::string& /*node*/) {}
   virtual void on_verdict(const VerdictReport& /*verdict*/) {}
   virtual void on_gap(const GapReport& /*gap*/) {}
