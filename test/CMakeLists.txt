@@ -16,6 +16,7 @@ function(add_folder_tests name)
 endfunction()
 
 add_folder_tests(session session trace)
+add_folder_tests(recording recording)
 
 find_package(benchmark REQUIRED)
 add_executable(engine_bench bench/engine_bench.cc)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/status/status.h>
+
 #include "cnode/cli/options.h"
 #include "monitor/compile/property.h"
 
@@ -9,5 +11,10 @@ ExitStatus run_watch(const Options& options, const Program& program);
 ExitStatus run_check(const Options& options, const Program& program);
 ExitStatus run_replay(const Options& options, const Program& program);
 ExitStatus run_verify(const Options& options, const Program& program);
+ExitStatus run_print(const Options& options);
+ExitStatus run_discover(const Options& options);
+
+// Says why on standard error, and gives kBadInput.
+ExitStatus refuse(const absl::Status& why);
 
 }  // namespace mcn

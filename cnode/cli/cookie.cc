@@ -26,15 +26,25 @@ absl::StatusOr<Cookie> cookie_in_file(const std::string& path) {
   return checked_cookie(absl::StripAsciiWhitespace(without_byte_order_mark(*text)), path);
 }
 
+std::optional<absl::StatusOr<Cookie>> cookie_in_options(const Options& options) {
+  if (!options.cookie.empty())
+    return checked_cookie(options.cookie, options.cookie_from_config ? options.config : "--cookie");
+  if (!options.cookie_file.empty()) return cookie_in_file(options.cookie_file);
+  return std::nullopt;
+}
+
 }  // namespace
 
 absl::StatusOr<Cookie> find_cookie(const Options& options) {
-  if (!options.cookie.empty()) return checked_cookie(options.cookie, "--cookie");
-  if (!options.cookie_file.empty()) return cookie_in_file(options.cookie_file);
+  const std::optional<absl::StatusOr<Cookie>> given = cookie_in_options(options);
+  if (given && !options.cookie_from_config) return *given;
+  const std::string path(absl::NullSafeStringView(std::getenv("MONITOR_CNODE_COOKIE_FILE")));
+  if (!path.empty()) return cookie_in_file(path);
   for (const char* name : {"MONITOR_CNODE_COOKIE", "RELEASE_COOKIE", "ERLANG_COOKIE"}) {
     const Bytes secret = absl::NullSafeStringView(std::getenv(name));
     if (!secret.empty()) return checked_cookie(secret, absl::StrCat("$", name));
   }
+  if (given) return *given;
   for (const char* file : {"/.erlang.cookie", "/.config/erlang/.erlang.cookie"}) {
     absl::StatusOr<Cookie> cookie =
         cookie_in_file(absl::StrCat(absl::NullSafeStringView(std::getenv("HOME")), file));

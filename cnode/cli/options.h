@@ -26,28 +26,42 @@ struct VerifyOptions {
 };
 
 struct Options {
-  enum class Command : uint8_t { kWatch, kCheck, kReplay, kVerify };
+  enum class Command : uint8_t { kWatch, kCheck, kReplay, kVerify, kDiscover };
 
   Command command = Command::kWatch;
+  std::string config;
   std::vector<std::string> specs;
+  std::string junit;
   bool json = false;
   Syntax syntax = Syntax::kErlang;
 
   // Watching.
-  std::string node;
+  std::vector<std::string> nodes;
+  bool cluster = false;
   uint16_t port = 0;
   std::string cookie;
   std::string cookie_file;
+  bool cookie_from_config = false;  // so the environment comes first
   std::optional<absl::Duration> duration;
   std::string notify;
   size_t node_memory = size_t{64} << 20U;
   bool unfiltered = false;
+  std::string record;
+  std::vector<std::string> child;  // the command after --
 
   // check
   bool dot = false;
 
   // replay
   std::string trace;
+  bool follow = false;
+  bool print = false;
+  std::string only;
+
+  // discover
+  std::string signature;
+  size_t count = 20;
+  bool messages = false;
 
   VerifyOptions verify;
 };

@@ -78,7 +78,7 @@ void BackgroundWriter::run() {
     const std::string text = std::exchange(queued_, {});
     int error = error_;
     lock.unlock();
-    if (error == 0) error = write_fully(descriptor_, text);
+    if (error == 0) error = write_fully(descriptor_, encoder_ ? Bytes(encoder_(text)) : text);
     lock.lock();
     error_ = error;
     backlog_ -= text.size();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -12,7 +13,11 @@ namespace mcn {
 // Writes to a file descriptor on a thread of its own, so that a reader who stalls holds up nothing else.
 class BackgroundWriter {
  public:
-  explicit BackgroundWriter(int descriptor) : descriptor_(descriptor), thread_([this] { run(); }) {}
+  // Runs on that thread, and gets the text of one or more whole calls of write().
+  using Encoder = std::function<std::string(Bytes)>;
+
+  explicit BackgroundWriter(int descriptor, Encoder encoder = {})
+      : descriptor_(descriptor), encoder_(std::move(encoder)), thread_([this] { run(); }) {}
   // Waits until everything is written.
   ~BackgroundWriter();
 
@@ -28,6 +33,7 @@ class BackgroundWriter {
   void run();
 
   int descriptor_;
+  Encoder encoder_;
   std::string gathered_;  // the caller's thread only
   std::mutex mutex_;
   std::condition_variable changed_;

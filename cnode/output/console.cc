@@ -37,8 +37,10 @@ Console::Console(bool json, WhenFull when_full)
   }
 }
 
+void Console::wait_for_room() { out_.wait_for_backlog_below(kComfortableBacklog); }
+
 bool Console::has_room() {
-  if (when_full_ == WhenFull::kWait) out_.wait_for_backlog_below(kComfortableBacklog);
+  if (when_full_ == WhenFull::kWait) wait_for_room();
   // Once reports are being dropped, wait for real room, or each drop would get a gap of its own.
   if (out_.backlog() >= (dropped_ > 0 ? kMostBacklog / 2 : kMostBacklog)) return false;
   report_dropped();
@@ -93,6 +95,7 @@ void Console::write(Bytes text) {
 void Console::log(Bytes text) {
   // On one terminal, one writer keeps the logs clear of the status line.
   if (interactive_) return write(text);
+  if (std::exchange(progress_shown_, false)) log_.write("\r\x1B[K");
   if (log_.backlog() < kComfortableBacklog) log_.write(text);
   log_.flush();
 }
@@ -104,6 +107,13 @@ void Console::status(Bytes line) {
   } else if (!line.empty() && ++statuses_ % kSecondsBetweenLoggedStatuses == 0) {
     log(absl::StrCat(line, "\n"));
   }
+}
+
+void Console::progress(Bytes line) {
+  if (interactive_) return status(line);
+  if (!is_capable_terminal(STDERR_FILENO) || isatty(STDOUT_FILENO) != 0) return;
+  log(line);
+  progress_shown_ = !line.empty();
 }
 
 void Console::flush() {

@@ -30,6 +30,12 @@ class Console final : public Reporter, public Writer {
   void status(Bytes line) override;
   void flush() override;
 
+  // A status line that is shown also while standard output goes elsewhere. An empty one erases it.
+  void progress(Bytes line);
+  // Another program writes to the terminal, so there is no status line.
+  void share_terminal() { interactive_ = false; }
+  void wait_for_room();
+
   // Nobody reads standard output any more, or it cannot be written.
   bool broken() { return out_.error() != 0; }
 
@@ -45,6 +51,7 @@ class Console final : public Reporter, public Writer {
   bool interactive_;
   std::string status_;
   bool status_shown_ = false;
+  bool progress_shown_ = false;  // on standard error
   uint64_t statuses_ = 0;
   uint64_t dropped_ = 0;
   uint64_t dropped_violations_ = 0;

@@ -35,6 +35,9 @@ class Decoder {
   void report_loss(Bytes reason);
 
   bool holding() const { return sequencer_.holding(); }
+  void set_pairs_calls(bool pairs_calls) { pairs_calls_ = pairs_calls; }
+  bool takes(Slot slot) const { return processes_[slot].takes; }
+  const Event& last_event() const { return event_; }
   Time time() const { return event_.time; }
   // Valid until the next call. [] if the slot is not in use.
   Term pid(Slot slot);

@@ -30,16 +30,20 @@ Session::Session(asio::io_context& io, Program program, SessionOptions options, 
       decoder_(checker_, watches_replies(checker_.engine().program())),
       pacer_(decoder_, checker_.engine(), [this](const Message& request) { ask(request); }),
       feedback_(options_.notify, [this](const Message& request) { ask(request); }),
+      reloader_(checker_, decoder_, pacer_, reporter, options_.plan,
+                [this](const Message& request) { ask(request); }),
       timer_(io) {
+  checker_.set_label(options_.address.label());
   checker_.hooks().verdict = [this](const Verdict& verdict, const VerdictReport& report) {
     feedback_.on_verdict(verdict, report);
   };
   checker_.hooks().unwatched = [this](Slot slot) {
-    if (!options_.plan.unfiltered) unwatched_.emplace_back(decoder_.pid(slot));
+    if (!options_.plan.unfiltered && !reloader_.busy()) unwatched_.emplace_back(decoder_.pid(slot));
   };
   decoder_.hooks().ready = [this] { on_ready(3); };
   decoder_.hooks().reset = [this] {
     pacer_.reset();
+    reloader_.reset();
     unwatched_.clear();
     tracing_ = false;
     if (phase_ == Phase::kWatching) enter(Phase::kAdopting);
@@ -130,6 +134,14 @@ void Session::stop() {
   pacer_.catch_up([this] { pacer_.catch_up([this] { detach(); }); });
 }
 
+void Session::restart() {
+  stopping_ = false;
+  keeper_.reset();
+  if (ever_attached_) decoder_.reset();
+  enter(Phase::kRetrying);
+  poll();
+}
+
 void Session::detach() {
   feedback_.log_skipped();
   ask(Message().atom("stop"));
@@ -148,7 +160,9 @@ void Session::poll() {
   const bool connected = phase_ >= Phase::kAdopting && phase_ <= Phase::kDraining;
   if (connected) pacer_.poll();
   if (connected && now >= next_second_) every_second();
+  if (phase_ == Phase::kWatching && keeper_) reloader_.poll();
   if (phase_ == Phase::kWatching) report_waiting();
+  if (phase_ == Phase::kRetrying) reloader_.poll_offline();
   if (phase_ == Phase::kRetrying && now >= phase_ends_) {
     connect();
   } else if (phase_ == Phase::kDraining && now >= phase_ends_) {
@@ -179,7 +193,7 @@ void Session::add_to(Summary& summary) const {
   const uint64_t events = summary.events;
   const uint64_t gaps = summary.gaps;
   checker_.add_to(summary);
-  summary.nodes.push_back({safe_text(node_), is_watching(),
+  summary.nodes.push_back({safe_text(node_.empty() ? options_.address.label() : node_), is_watching(),
                            std::chrono::duration<double>(pacer_.lag()).count(), summary.events - events,
                            summary.gaps - gaps});
 }

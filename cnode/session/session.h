@@ -11,6 +11,7 @@
 #include "cnode/session/decoder.h"
 #include "cnode/session/feedback.h"
 #include "cnode/session/pacer.h"
+#include "cnode/session/reloader.h"
 #include "monitor/report/checker.h"
 
 namespace mcn {
@@ -44,6 +45,9 @@ class Session {
   void start() { connect(); }
   // Checks the events that are in flight, then detaches.
   void stop();
+  // Starts a session that has finished again.
+  void restart();
+  void reload(Program program) { reloader_.request(std::move(program)); }
 
  private:
   enum class Phase : uint8_t {
@@ -82,6 +86,7 @@ class Session {
   Decoder decoder_;
   Pacer pacer_;
   Feedback feedback_;
+  Reloader reloader_;
   asio::steady_timer timer_;
   std::jthread connector_;
   std::shared_ptr<Link> link_;

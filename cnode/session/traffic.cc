@@ -23,6 +23,8 @@ void Session::on_message(Term message) {
   if (subject.is_atom("batch") && message.size() == 3)
     return on_batch(message.element(1), message.element(2));
   if (subject.is_atom("probed")) return pacer_.on_probed();
+  if (subject.is_atom("replanned") && message.size() == 3)
+    return reloader_.on_replanned(message.element(1).as_int(), message.element(2));
   if (message.size() != 2) return;
   const Term detail = message.element(1);
   if (subject.is_atom("census")) {
@@ -66,6 +68,7 @@ void Session::on_caught_up() {
   if (received_bytes_ - acknowledged_bytes_ >= kAcknowledgedAtOnce) {
     ask(Message().tuple(2).atom("ack").integer(acknowledged_bytes_ = received_bytes_));
   }
+  if (reloader_.busy()) unwatched_.clear();
   if (!unwatched_.empty()) {
     Message request;
     request.tuple(2).atom("drop").list(unwatched_.size());

@@ -2,7 +2,7 @@
 %% keeper is killed. After a loss that touches every process, the keeper starts a new crew.
 -module(monitor_cnode_crew).
 
--export([start/1, stop/1, check/1, role/2, tracer/1, scout/1, press/1, transformed/1]).
+-export([start/1, widen/2, stop/1, check/1, role/2, tracer/1, scout/1, press/1, transformed/1]).
 -export([janitor/3]).
 -export_type([crew/0]).
 
@@ -10,6 +10,7 @@
     tracer :: pid(),
     scout :: pid(),
     janitor :: pid(),
+    tracing :: monitor_cnode_vm:tracing(),
     selection :: monitor_cnode_selection:selection(),
     patterns :: monitor_cnode_patterns:patterns(),
     pressure :: atomics:atomics_ref()
@@ -28,7 +29,8 @@ start(Plan) ->
     Janitor = spawn_opt(?MODULE, janitor, [self(), Tracer, Patterns], [link, {priority, high}]),
     receive {Janitor, ready} -> ok end,
     Scout = monitor_cnode_scout:start_link(Tracer, Tracing, Selection, Patterns, Plan),
-    Crew = #crew{tracer = Tracer, scout = Scout, janitor = Janitor, selection = Selection, patterns = Patterns, pressure = Pressure},
+    Crew = #crew{tracer = Tracer, scout = Scout, janitor = Janitor, tracing = Tracing, selection = Selection,
+                 patterns = Patterns, pressure = Pressure},
     Tracer ! {start, monitor_cnode_roster:new(Tracing, Selection, Plan, Scout)},
     case trace(Tracing, Patterns, monitor_cnode_selection:newborn_flags(Selection)) of
         ok ->
@@ -36,6 +38,22 @@ start(Plan) ->
             {ok, Crew};
         Error ->
             stop(Crew),
+            Error
+    end.
+
+%% Takes a plan that needs all that the present one does, without a moment in which anything is not traced.
+-spec widen(monitor_cnode_keeper:plan(), crew()) -> {ok, crew()} | {error, iodata()}.
+widen(Plan, #crew{tracer = Tracer, scout = Scout, janitor = Janitor, tracing = Tracing, patterns = Old} = Crew) ->
+    Selection = monitor_cnode_selection:new(Plan),
+    Patterns = monitor_cnode_patterns:replan(Old, Plan, monitor_cnode_selection:uses_transform(Selection) =/= []),
+    Janitor ! {patterns, Patterns},
+    case monitor_cnode_patterns:install(Patterns) of
+        ok ->
+            Tracer ! {replan, Selection, Plan},
+            _ = monitor_cnode_vm:enable(Tracing, new_processes, monitor_cnode_selection:newborn_flags(Selection)),
+            Scout ! {replan, Selection, Patterns},
+            {ok, Crew#crew{selection = Selection, patterns = Patterns}};
+        Error ->
             Error
     end.
 
@@ -80,8 +98,15 @@ kill(Pid) ->
 janitor(Keeper, Tracer, Patterns) ->
     process_flag(trap_exit, true),
     Keeper ! {self(), ready},
-    receive {'EXIT', Keeper, _} -> monitor_cnode_patterns:remove(Patterns) end,
+    outlive(Keeper, Patterns),
     kill(Tracer).
+
+-spec outlive(pid(), monitor_cnode_patterns:patterns()) -> ok.
+outlive(Keeper, Patterns) ->
+    receive
+        {patterns, Wider} -> outlive(Keeper, Wider);
+        {'EXIT', Keeper, _} -> monitor_cnode_patterns:remove(Patterns)
+    end.
 
 %% Whether everything that was traced until now was traced completely.
 -spec check(crew()) -> ok | cleared | reload.

@@ -127,8 +127,18 @@ request(_, #keeper{crew = paused} = Keeper) ->
     Keeper;
 request(restart, Keeper) ->
     pause(undecodable, Keeper);
-request({drop, _} = Drop, #keeper{crew = Crew} = Keeper) ->
-    monitor_cnode_crew:tracer(Crew) ! Drop,
+request({replan, Token, Plan}, #keeper{crew = Crew, plan = #{ordered := Ordered}} = Keeper) ->
+    case monitor_cnode_crew:widen(Plan, Crew) of
+        {ok, Wider} when map_get(ordered, Plan) =:= Ordered ->
+            tell({replanned, Token, ok}, Keeper#keeper{crew = Wider, plan = Plan});
+        {ok, Wider} ->
+            %% Events with stamps cannot be put in order among events without.
+            pause(replan, Keeper#keeper{crew = Wider, plan = Plan});
+        {error, Why} ->
+            tell({replanned, Token, unicode:characters_to_binary(Why)}, Keeper)
+    end;
+request({Task, _} = Request, #keeper{crew = Crew} = Keeper) when Task =:= drop; Task =:= widen ->
+    monitor_cnode_crew:tracer(Crew) ! Request,
     Keeper;
 request({Task, _} = Request, #keeper{crew = Crew} = Keeper) when Task =:= tick; Task =:= probe ->
     monitor_cnode_crew:scout(Crew) ! Request,

@@ -2,7 +2,7 @@
 %% carries a mark, so that one of another tool's is never taken for ours.
 -module(monitor_cnode_patterns).
 
--export([new/3, install/1, remove/1, check/1, narrow/2, traces_on_load/1, trim/2]).
+-export([new/3, replan/3, install/1, remove/1, check/1, narrow/2, traces_on_load/1, trim/2]).
 -export_type([patterns/0]).
 
 -include("monitor_cnode.hrl").
@@ -18,8 +18,10 @@
 -type wanted() :: {monitor_cnode_vm:subject(), [local | meta], [tuple()] | true}.
 
 -spec new(monitor_cnode_vm:tracing(), monitor_cnode_keeper:plan(), boolean()) -> patterns().
-new(Tracing, #{functions := Functions} = Plan, UsesTransform) ->
-    Mark = {'=/=', monitor_cnode, erlang:unique_integer([positive])},
+new(Tracing, Plan, UsesTransform) -> new(Tracing, Plan, UsesTransform, {'=/=', monitor_cnode, erlang:unique_integer([positive])}).
+
+-spec new(monitor_cnode_vm:tracing(), monitor_cnode_keeper:plan(), boolean(), tuple()) -> patterns().
+new(Tracing, #{functions := Functions} = Plan, UsesTransform, Mark) ->
     Unknown = case monitor_cnode_vm:is_shared(Tracing) of true -> []; false -> all end,
     Wanted = messages(Plan, Unknown)
         ++ [{Subject, [local], [{'_', [], [{message, '$_'}]}]} || Functions =/= [], Subject <- [on_load | Functions]]
@@ -28,6 +30,10 @@ new(Tracing, #{functions := Functions} = Plan, UsesTransform) ->
         ++ [{?TAKEN_HOOK, [local], [clause([monitor_cnode_taken, '$1'], {?TAKEN, '$1'}),
                                     clause([monitor_cnode_expired, '_'], {?EXPIRED})]} || UsesTransform],
     #patterns{tracing = Tracing, plan = Plan, mark = Mark, wanted = marked(Wanted, Mark)}.
+
+%% The mark stays, so that installing these replaces the old ones in place.
+-spec replan(patterns(), monitor_cnode_keeper:plan(), boolean()) -> patterns().
+replan(#patterns{tracing = Tracing, mark = Mark}, Plan, UsesTransform) -> new(Tracing, Plan, UsesTransform, Mark).
 
 -spec marked([wanted()], tuple()) -> [wanted()].
 marked(Wanted, Mark) ->

@@ -8,7 +8,7 @@
 %% and for each head, the trace flags of its process.
 -module(monitor_cnode_roster).
 
--export([new/4, handle/3, shed/4, announce/1, stamp/0]).
+-export([new/4, replan/3, handle/3, shed/4, announce/1, stamp/0]).
 -export_type([roster/0, stamp/0]).
 
 -include("monitor_cnode.hrl").
@@ -52,6 +52,11 @@ new(Tracing, Selection, #{functions := Functions, ordered := Ordered, budget := 
             functions = maps:from_keys(Functions, []), origin = case Ordered of true -> stamp(); false -> none end,
             most_heads = Budget div ?BYTES_A_PROCESS * ?KINDS}.
 
+-spec replan(monitor_cnode_selection:selection(), monitor_cnode_keeper:plan(), roster()) -> roster().
+replan(Selection, #{functions := Functions}, Roster) ->
+    Roster#roster{selection = Selection, names = monitor_cnode_selection:names(Selection),
+                  functions = maps:from_keys(Functions, []), changed = true}.
+
 %% As the VM stamps a trace message. The C node waits for each order that is drawn, so each must be sent.
 -spec stamp() -> stamp().
 stamp() -> {erlang:monotonic_time(nanosecond), erlang:unique_integer([monotonic])}.
@@ -78,15 +83,17 @@ handle(Message, Records, Roster) when element(1, Message) =:= trace_ts, tuple_si
     traced(get(element(2, Message)), erlang:delete_element(Size, Message), element(Size, Message), Records, Roster);
 handle({adopt, Found}, Records, Roster) ->
     lists:foldl(fun adopt/2, {Records, Roster}, Found);
+handle({widen, Known}, Records, Roster) ->
+    lists:foldl(fun widen/2, {Records, Roster}, Known);
 handle(ready, Records, Roster) ->
     add_now({?READY}, Records, Roster);
 handle({tick, Token, Stamp}, Records, Roster) ->
     add({?TICK, Token}, Stamp, Records, Roster);
 handle({mark, Kind, Pid}, Records, _) ->
     [{Head + Kind} || Head <- [get(Pid)], is_integer(Head)] ++ Records;
-handle({drop, Pids}, Records, #roster{shed = Shed} = Roster) ->
+handle({drop, Pids}, Records, Roster) ->
     _ = [mute(Pid, Head, Roster) || Pid <- Pids, Head <- [get(Pid)], is_integer(Head)],
-    {Records, Roster#roster{shed = maps:without(Pids, Shed), changed = true}};
+    {Records, Roster#roster{changed = true}};
 handle({grown, Pid}, Records, Roster) ->
     case get(Pid) of
         {young, Held} -> dismiss(Pid, Held, Records, Roster);
@@ -254,6 +261,21 @@ trace_running({Pid, {Module, Function, Arity} = Signature, Name}, Known, {Record
             put(Pid, {muted, Head}),
             Found = add_now({Head + ?FOUND, Pid, Takes, [], Module, Function, Arity, Name}, Records, Next),
             {[{Head + ?GAP, conflict} | Found], postpone(Pid, ?FIRST_BACKOFF_MS, Next)}
+    end.
+
+%% After a reload, a known process gets the flags that it now needs, even if it had been dropped.
+-spec widen({pid(), mfa(), atom() | [], boolean()}, {[tuple()], roster()}) -> {[tuple()], roster()}.
+widen({Pid, Signature, Name, Took}, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
+    Head = case get(Pid) of {muted, Muted} -> Muted; Other -> Other end,
+    case is_integer(Head) andalso select(Signature, Name, Roster) of
+        {Flags, Took} ->
+            put(Head, lists:usort(Flags ++ get(Head))),
+            _ = not is_map_key(Pid, Shed) andalso monitor_cnode_vm:enable(Tracing, Pid, get(Head)) =:= ok andalso put(Pid, Head),
+            {Records, Roster#roster{changed = true}};
+        {_, _} ->
+            trace_running({Pid, Signature, Name}, get(Pid), {Records, Roster#roster{shed = maps:remove(Pid, Shed)}});
+        _ ->
+            {Records, Roster}
     end.
 
 -spec mute(pid(), head(), roster()) -> ok.

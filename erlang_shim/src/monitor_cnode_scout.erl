@@ -73,6 +73,12 @@ handle(round, #scout{tracer = Tracer, tracing = Tracing} = Scout) ->
     _ = monitor_cnode_vm:is_shared(Tracing) andalso (Tracer ! audit),
     erlang:send_after(max(?SHORTEST_ROUND_MS, Microseconds * ?ROUND_TO_REST div 1000), self(), round),
     Scanned;
+handle({replan, Selection, Patterns}, #scout{named = Named} = Scout) ->
+    %% This process may have narrowed them by the old plan since the keeper set them.
+    _ = monitor_cnode_patterns:install(Patterns),
+    Wider = Scout#scout{selection = Selection, patterns = Patterns, seen = []},
+    {_, Scanned} = scan(case map_size(Named) of 0 -> poll_names(Wider); _ -> adopt_names(Wider) end),
+    Scanned;
 handle({audit, Watched}, Scout) ->
     audit(Watched, Scout),
     Scout;
@@ -130,12 +136,16 @@ is_own(Pid, #scout{keeper = Keeper, tracer = Tracer}) -> Pid =:= self() orelse P
 
 %% A new process shows its name in its trace; this is for one that has run for a while before it registers.
 -spec poll_names(#scout{}) -> #scout{}.
-poll_names(#scout{tracer = Tracer, selection = Selection, named = Before} = Scout) ->
+poll_names(#scout{selection = Selection} = Scout) ->
+    _ = monitor_cnode_selection:names(Selection) =:= [] orelse erlang:send_after(?NAME_POLL_MS, self(), poll_names),
+    adopt_names(Scout).
+
+-spec adopt_names(#scout{}) -> #scout{}.
+adopt_names(#scout{tracer = Tracer, selection = Selection, named = Before} = Scout) ->
     Named = maps:from_list([{Name, whereis(Name)} || Name <- monitor_cnode_selection:names(Selection)]),
     _ = [Tracer ! {adopt, [{Pid, Signature, Name}]}
          || {Name, Pid} <- maps:to_list(Named), is_pid(Pid), maps:get(Name, Before, undefined) =/= Pid,
             Signature <- lists:sublist(monitor_cnode_signature:of_running(Pid), 1)],
-    _ = map_size(Named) =:= 0 orelse erlang:send_after(?NAME_POLL_MS, self(), poll_names),
     Scout#scout{named = Named}.
 
 %% In the normal run queue we would always come after the clients that wake a busy server. At high priority,

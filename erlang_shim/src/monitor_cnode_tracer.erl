@@ -77,6 +77,8 @@ take(Message, Records, Count, Tracer) ->
     take_rare(Message, Records, Count, Tracer).
 
 -spec take_rare(term(), [tuple()], non_neg_integer(), #tracer{}) -> no_return().
+take_rare({replan, Selection, Plan}, Records, Count, #tracer{roster = Roster} = Tracer) ->
+    loop(Records, Count, Tracer#tracer{roster = monitor_cnode_roster:replan(Selection, Plan, Roster), encoder = monitor_cnode_batch:encoder(Plan)});
 take_rare(Message, Records, Count, #tracer{roster = Roster} = Tracer) ->
     case monitor_cnode_roster:handle(Message, Records, Roster) of
         {More, Changed} -> loop(More, Count + 1, Tracer#tracer{roster = Changed});

@@ -115,27 +115,32 @@ void Engine::introduce(const Event& event) {
   }
   process.identity.assign(identity.data(), identity.size());
   process.history = history_.append(process.history, event);
-  for (uint32_t index = 0; index < tracks_.size(); ++index) {
-    const Property& property = *tracks_[index].property;
-    stepper_.enter(property, event.time);
-    const Truth selected = property.selects(event, stepper_.frame());
-    Instance* instance = newborn ? nullptr : instance_of(slot, index);
-    if (instance == nullptr) {
-      if (selected == Truth::kFalse) continue;
-      ++tracks_[index].stats.matched;
-      instance = &process.instances.emplace_back();
-      instance->property = index;
-    }
-    if (property.across) {
-      enrol(*instance, event, selected);
-    } else if (newborn && selected == Truth::kTrue) {
-      start(slot, *instance, event);
-    } else if (instance->phase == Instance::Phase::kUnstarted) {
-      join_late(slot, *instance, &event);
-    }
-  }
+  process.presence = Presence::kTraced;
+  for (uint32_t index = 0; index < tracks_.size(); ++index) offer(event, index);
   if (event.kind == EventKind::kAdopt) become_idle(slot);
   note_if_unwatched(slot);
+}
+
+void Engine::offer(const Event& event, uint32_t index) {
+  const Slot slot = event.slot;
+  const bool newborn = event.kind == EventKind::kInit;
+  const Property& property = *tracks_[index].property;
+  stepper_.enter(property, event.time);
+  const Truth selected = property.selects(event, stepper_.frame());
+  Instance* instance = newborn ? nullptr : instance_of(slot, index);
+  if (instance == nullptr) {
+    if (selected == Truth::kFalse) return;
+    ++tracks_[index].stats.matched;
+    instance = &process_at(slot).instances.emplace_back();
+    instance->property = index;
+  }
+  if (property.across) {
+    enrol(*instance, event, selected);
+  } else if (newborn && selected == Truth::kTrue) {
+    start(slot, *instance, event);
+  } else if (instance->phase == Instance::Phase::kUnstarted) {
+    join_late(slot, *instance, &event);
+  }
 }
 
 void Engine::become_idle(Slot slot) {
@@ -164,6 +169,7 @@ void Engine::lose(Slot slot) {
     instance.phase = Instance::Phase::kUnstarted;
   }
   process_at(slot).history = 0;
+  if (process_at(slot).presence == Presence::kTraced) process_at(slot).presence = Presence::kLost;
 }
 
 void Engine::remove(Slot slot, bool exited) {
@@ -183,6 +189,7 @@ void Engine::remove(Slot slot, bool exited) {
   }
   process.instances.clear();
   process.history = 0;
+  process.presence = Presence::kGone;
   if (!maybe_waiting_.empty()) maybe_waiting_.erase(slot);
 }
 

@@ -6,6 +6,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -50,6 +51,11 @@ class Engine {
   // The processes whose kIdle an instance waits for.
   std::vector<Slot> waiting_processes();
 
+  // Changes the program after the event `last`. A Property object that is in both keeps its instances.
+  void reload(Program program, const Event& last);
+  // Gives a kFound for each known process that a property of `program` may select.
+  void for_each_selected(const Program& program, const std::function<void(const Event&)>& visit);
+
  private:
   static constexpr size_t kChunkSize = 1024;
   static constexpr Slot kNodeWide = UINT32_MAX;
@@ -76,8 +82,11 @@ class Engine {
     bool is_member() const { return phase >= Phase::kMember; }
   };
 
+  enum class Presence : uint8_t { kGone, kTraced, kLost };
+
   struct Process {
     History::Link history = 0;
+    Presence presence = Presence::kGone;
     absl::InlinedVector<Instance, 1> instances;
     std::string identity;  // its pid, then the fields of a kFound
   };
@@ -106,6 +115,7 @@ class Engine {
   Process& process_at(Slot slot);
   void deliver(const Event& event);
   void introduce(const Event& event);
+  void offer(const Event& event, uint32_t index);
   void become_idle(Slot slot);
   void lose(Slot slot);
   void remove(Slot slot, bool exited);
@@ -136,6 +146,10 @@ class Engine {
   void suspend(Track& track);
   void resume(Track& track, std::optional<Slot> newcomer = std::nullopt);
   void deliver_init(Track& track, const Event& init);
+
+  // reload.cc: another program.
+  std::vector<Slot> present_processes();
+  std::vector<uint32_t> replace_tracks(Program program, const std::vector<Slot>& slots);
 
   Program program_;
   EngineListener& listener_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "monitor/compile/revision.h"
 #include "monitor/compile/suggest.h"
 #include "monitor/report/describe.h"
 #include "monitor/term/utf8.h"
@@ -34,6 +35,23 @@ void Checker::set_node(const std::string& node) {
   node_ = node;
   style_.local_node = node_;
   engine_.set_node(node_);
+}
+
+void Checker::set_label(const std::string& label) {
+  label_ = label;
+  style_.local_node = label_;
+}
+
+void Checker::reload(Program program, const Event& last) {
+  for (size_t index = 0; index < engine_.program().size(); ++index) {
+    const Property& property = *engine_.program()[index];
+    const uint64_t violations = engine_.stats(index).violations;
+    if (violations > 0 && !contains(program, property))
+      earlier_violations_[safe_text(property.name)] += violations;
+  }
+  first_unmatched_ = 0;
+  if (hooks_.program) hooks_.program(program);
+  engine_.reload(std::move(program), last);
 }
 
 void Checker::note(const Event& event) {
@@ -112,9 +130,16 @@ void Checker::report_unmatched() {
 void Checker::add_to(Summary& summary) const {
   summary.events += engine_.events();
   summary.gaps += gaps_;
+  const auto first = std::ssize(summary.properties);
   for (size_t index = 0; index < engine_.program().size(); ++index) {
     summary.properties.push_back(
         {safe_text(style_.local_node), safe_text(engine_.program()[index]->name), engine_.stats(index)});
+  }
+  for (const auto& [name, violations] : earlier_violations_) {
+    auto& all = summary.properties;
+    auto same = std::ranges::find(all.begin() + first, all.end(), name, &PropertySummary::name);
+    if (same == all.end()) same = all.insert(same, {safe_text(style_.local_node), name, {}});
+    same->stats.violations += violations;
   }
 }
 

@@ -19,6 +19,8 @@ class Checker final : private EngineListener {
     std::function<void(Slot)> unwatched = {};
     // Sees each event before the engine does.
     std::function<void(const Event&)> event = {};
+    // The engine is about to change over to this program.
+    std::function<void(const Program&)> program = {};
   };
 
   Checker(Program program, Reporter& reporter, Syntax syntax, EngineLimits limits = {});
@@ -30,6 +32,13 @@ class Checker final : private EngineListener {
   }
 
   void set_node(const std::string& node);
+  // What reports call the node until set_node().
+  void set_label(const std::string& label);
+  const std::string& node() const { return node_; }
+  // As Engine::reload. The violations of a property that goes still count.
+  void reload(Program program, const Event& last);
+  void report_gap(Bytes reason, Term pid = Term::nil(), std::optional<std::string> property = {});
+  const absl::btree_map<Function, uint64_t>& signatures() const { return signatures_; }
   Hooks& hooks() { return hooks_; }
   Engine& engine() { return engine_; }
 
@@ -41,7 +50,6 @@ class Checker final : private EngineListener {
 
  private:
   void note(const Event& event);
-  void report_gap(Bytes reason, Term pid, std::optional<std::string> property = {});
   std::string nearest_signatures(const Property& property) const;
   void on_verdict(const Verdict& verdict) override;
   void on_over_budget(const Property& property, Term pid) override;
@@ -51,10 +59,12 @@ class Checker final : private EngineListener {
   Reporter& reporter_;
   Hooks hooks_;
   std::string node_;
+  std::string label_;
   PrintStyle style_;
   uint64_t gaps_ = 0;
   size_t first_unmatched_ = 0;
   absl::btree_map<Function, uint64_t> signatures_;
+  absl::btree_map<std::string, uint64_t> earlier_violations_;  // by property
 };
 
 }  // namespace mcn

@@ -44,6 +44,13 @@ constexpr auto kGapReasons = std::to_array<Wording>({
     {"capacity", "more processes are selected than --node-memory has room for"},
     {"notify", "the process named by --notify has too many unread verdicts to be sent more"},
     {"detach", "the node did not deliver its last events in time"},
+    {"replan", "tracing started again, since a reloaded property needs time stamps"},
+    {"not_reloaded", "the node cannot trace what the reloaded properties need"},
+    {"unreachable", "the node could not be attached to"},
+    {"too_many_nodes", "the cluster has more nodes than one monitor watches"},
+    {"recording", "the recording could not be written, and ends here"},
+    {"truncated", "the trace is cut short"},
+    {"unrecorded", "the recording lacks events that the property needs"},
     {"output", "standard output could not take all reports"},
 });
 

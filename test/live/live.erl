@@ -76,7 +76,7 @@ until(Condition, Deadline) ->
             Value
     end.
 
-%% Specs are paths under specs/, or {text, Text}.
+%% Specs are paths under specs/, {path, Path} or {text, Text}.
 watch(Node, Specs) -> watch(Node, Specs, []).
 watch(Node, Specs, Args) ->
     Monitor = start(arguments(Node, Specs) ++ Args),
@@ -86,6 +86,7 @@ watch(Node, Specs, Args) ->
 arguments(Node, Specs) -> ["--json", "--node", name(Node), "--cookie", "secret" | lists:map(fun spec/1, Specs)].
 
 spec({text, Text}) -> file(".hml", Text);
+spec({path, Path}) -> Path;
 spec(Path) -> root("specs/" ++ Path).
 
 start(Args) -> start(Args, [], "").
