@@ -36,6 +36,19 @@ check_a_frozen_node_holds_up_no_other_and_a_recording_replays_by_node() ->
     ?assertMatch({1, _}, recording_tests:replay(live:file(".log", Text), ["calc_server.hml"])),
     ?assertNot(recording_tests:has(Text, name(Quick))).
 
+check_a_node_that_is_frozen_from_the_start_holds_up_no_other() ->
+    [Frozen, Quick] = [live:start_node() || _ <- [1, 2]],
+    OsPid = on(Frozen, fun os:getpid/0),
+    live:kill(OsPid, "STOP"),
+    Monitor = start([name(Frozen), name(Quick)], []),
+    try
+        await_attached(Monitor, [name(Quick)]),
+        catch_bug(Monitor, Quick)
+    after live:kill(OsPid, "CONT")
+    end,
+    await_attached(Monitor, [name(Frozen)]),
+    catch_bug(Monitor, Frozen).
+
 check_a_node_that_is_not_there_is_a_gap_and_is_tried_again() ->
     Node = live:start_node(),
     Late = peer:random_name(late),

@@ -51,6 +51,17 @@ check_replay_gives_the_verdicts_deadlines_and_gaps_of_the_live_run() ->
     Essence = fun(Lines) -> [maps:without([node, properties], Line) || Line <- findings(Lines)] end,
     ?assertEqual(Essence(Live), Essence(FromText)).
 
+%% With FULL=1, this gives the figures in docs/recordings.md.
+check_a_long_run_is_recorded_whole() ->
+    Node = live:start_node(),
+    Path = live:scratch(".rec"),
+    Monitor = watch(Node, ["calc_server.hml"], ["--record", Path]),
+    on(Node, fun() -> calc_load:run(none, 1, 1, live:scaled(20000, 500000)) end),
+    {0, Live} = stop(Monitor),
+    {Replaying, {0, Replayed}} = timer:tc(fun() -> replay(Path, ["calc_server.hml"]) end),
+    ?assertEqual(findings(Live), findings(Replayed)),
+    live:measured("~b events in ~b bytes, replayed in ~b ms", [map_get(events, lists:last(Live)), filelib:file_size(Path), Replaying div 1000]).
+
 check_a_version_1_file_still_replays() ->
     {1, Lines} = replay(fixture(), ["calc_server.hml", ?PROMPT]),
     ?assertMatch([#{property := "sums", bindings := #{'Result' := "4"}, node := "calc@127.0.0.1"},
