@@ -56,7 +56,7 @@ check_reloads_under_load_lose_no_event() ->
     [reload(Watch, [calc_properties(), "property extra ", Extra]) || _ <- lists:seq(1, live:scaled(2, 40)), Extra <- Extras],
     {bye, Served} = on(Node, fun() -> Load = whereis(load), Load ! stop, live:wait_for([Load]), calc_server:stp() end),
     {Status, Lines} = stop(Monitor),
-    ?assertEqual({0, []}, {Status, live:select(Lines, #{type => "verdict"})}),
+    ?assertEqual({0, [], []}, {Status, gaps(Lines), live:select(Lines, #{type => "verdict"})}),
     [#{events := Events}] = live:select(map_get(properties, lists:last(Lines)), #{property => "sums"}),
     ?assertEqual(2 * Served + 4, Events),
     live:until(fun() -> live:footprint(Node) =:= [] end).
