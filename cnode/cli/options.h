@@ -25,6 +25,7 @@ struct VerifyOptions {
   size_t most_bytes = size_t{4} << 30U;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, and it is ordered by command.
 struct Options {
   enum class Command : uint8_t { kWatch, kCheck, kReplay, kVerify, kDiscover };
 

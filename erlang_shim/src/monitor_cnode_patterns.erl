@@ -158,7 +158,8 @@ traces_on_load(#patterns{plan = #{functions := Functions}}) -> Functions =/= [].
 %% on_load lets no call of a reloaded module slip by, but it traces every function of every module that is
 %% loaded. This takes the others off again.
 -spec trim(patterns(), [module()]) -> ok.
-trim(#patterns{tracing = Tracing, plan = #{functions := Functions}} = Patterns, Modules) ->
+trim(#patterns{tracing = Tracing, wanted = Wanted} = Patterns, Modules) ->
+    Functions = [Subject || {Subject, [local], _} <- Wanted],
     IsOurs = fun(Function) -> state(Patterns, Function, [local]) =:= ours end,
     Trim = fun(Module) ->
         All = [{Module, Name, Arity} || {Name, Arity} <- erlang:get_module_info(Module, functions)],

@@ -54,6 +54,8 @@ check_reloads_under_load_lose_no_event() ->
               "with name load monitor never [_ ? nothing].",
               "with calc_server:loop(_) monitor max(X. [_]X)."],
     [reload(Watch, [calc_properties(), "property extra ", Extra]) || _ <- lists:seq(1, live:scaled(2, 40)), Extra <- Extras],
+    %% gen_statem was loaded while function calls were traced. Trimming it must spare our own pattern.
+    live:release(Node) >= 27 orelse live:until(fun() -> on(Node, fun() -> erlang:trace_info({gen_statem, module_info, 0}, traced) end) =:= {traced, false} end),
     {bye, Served} = on(Node, fun() -> Load = whereis(load), Load ! stop, live:wait_for([Load]), calc_server:stp() end),
     {Status, Lines} = stop(Monitor),
     ?assertEqual({0, [], []}, {Status, gaps(Lines), live:select(Lines, #{type => "verdict"})}),
