@@ -4,7 +4,7 @@ add_folder_library(session link report shim_code)
 add_folder_library(output report absl::statusor Threads::Threads)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 add_folder_library(recording session output trace PkgConfig::ZSTD)
-add_folder_library(cli recording search CLI11::CLI11 absl::time absl::cleanup)
+add_folder_library(cli recording search CLI11::CLI11 absl::time)
 target_compile_definitions(cli PRIVATE MONITOR_CNODE_VERSION="${PROJECT_VERSION}")
 # CLI11 is slow to compile, and nothing that uses it is hot.
 set_source_files_properties(cli/options.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
