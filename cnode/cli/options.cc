@@ -33,7 +33,7 @@ std::vector<std::string> take_arguments(std::span<char*> argv) {
   return arguments;
 }
 
-absl::Duration parse_duration(const std::string& text) {
+absl::Duration parse_duration(const char* option, const std::string& text) {
   absl::Duration duration;
   double seconds = 0;
   if (absl::SimpleAtod(text, &seconds)) {
@@ -42,8 +42,7 @@ absl::Duration parse_duration(const std::string& text) {
     duration = absl::ZeroDuration();
   }
   if (duration <= absl::ZeroDuration() || duration > absl::Hours(24 * 3650)) {
-    throw CLI::ValidationError("--duration",
-                               "expected a time such as 500ms, 30s, 10min or 2h, found " + text);
+    throw CLI::ValidationError(option, "expected a time such as 500ms, 30s, 10min or 2h, found " + text);
   }
   return duration;
 }
@@ -71,7 +70,8 @@ void add_report_options(CLI::App& app, Options& options) {
 
 void add_duration(CLI::App& app, Options& options, const char* description) {
   app.add_option_function<std::string>(
-         "--duration", [&](const std::string& text) { options.duration = parse_duration(text); }, description)
+         "--duration",
+         [&](const std::string& text) { options.duration = parse_duration("--duration", text); }, description)
       ->type_name("TIME");
 }
 
@@ -100,6 +100,29 @@ void add_node_options(CLI::App& app, Options& options) {
       ->excludes(cookie);
 }
 
+void add_service_options(CLI::App& app, ServiceOptions& service) {
+  app.add_option("--listen", service.listen,
+                 "Serve the live page and /metrics here; a bare port is on 127.0.0.1")
+      ->type_name("HOST:PORT");
+  app.add_option("--token-file", service.token_file,
+                 "The token that --listen asks for; needed off loopback [$MONITOR_CNODE_TOKEN]")
+      ->type_name("FILE");
+  const auto add_repeatable = [&](const char* name, std::vector<std::string>& values, const char* type,
+                                  const char* description) {
+    app.add_option(name, values, description)->allow_extra_args(false)->type_name(type);
+  };
+  add_repeatable("--allow-host", service.allowed_hosts, "NAME", "Another name by which --listen is reached");
+  add_repeatable("--alertmanager", service.alertmanagers, "URL", "Post alerts to this Alertmanager");
+  add_repeatable("--webhook", service.webhooks, "URL", "Post alerts to this Slack-style hook");
+  app.add_flag("--alert-payloads", service.alert_payloads,
+               "Put traced data, which can hold secrets, in alerts");
+  app.add_option_function<std::string>(
+         "--alert-hold",
+         [&](const std::string& text) { service.alert_hold = parse_duration("--alert-hold", text); },
+         "How long an alert fires after its last violation [15min]")
+      ->type_name("TIME");
+}
+
 void add_watch_options(CLI::App& app, Options& options) {
   add_node_options(app, options);
   app.add_flag("--cluster", options.cluster, "Watch the nodes that they are connected to as well");
@@ -115,6 +138,7 @@ void add_watch_options(CLI::App& app, Options& options) {
       ->check(CLI::Range(size_t{8} << 20U, size_t{64} << 30U).description(""))
       ->type_name("SIZE");
   app.add_flag("--unfiltered", options.unfiltered, "Forward the events that no property can match too");
+  add_service_options(app, options.service);
   add_report_options(app, options);
   add_config(app, options);
   add_specs(app, options);

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "cnode/cli/service.h"
 #include "monitor/report/reporter.h"
 #include "monitor/term/print.h"
 
@@ -49,6 +50,7 @@ struct Options {
   bool unfiltered = false;
   std::string record;
   std::vector<std::string> child;  // the command after --
+  ServiceOptions service;
 
   // check
   bool dot = false;

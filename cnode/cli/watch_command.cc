@@ -48,6 +48,9 @@ class Watch {
 
  private:
   absl::Status open_outputs() {
+    absl::StatusOr<std::unique_ptr<Reporter>> service = start_service(options_.service, console_);
+    if (!service.ok()) return service.status();
+    reporters_.add(*std::move(service));
     if (!options_.record.empty()) {
       absl::StatusOr<std::unique_ptr<Recorder>> recorder = Recorder::create(options_.record, reporters_);
       if (!recorder.ok()) return recorder.status();

@@ -1,5 +1,7 @@
 #include "monitor/report/describe.h"
 
+#include <absl/strings/strip.h>
+
 #include <algorithm>
 #include <array>
 
@@ -54,6 +56,33 @@ constexpr auto kGapReasons = std::to_array<Wording>({
     {"output", "standard output could not take all reports"},
 });
 
+Arrow as_arrow(const Event& event, const PrintStyle& style) {
+  const std::string self = to_string(event.subject, style);
+  const auto field = [&](size_t index) { return to_string(event.fields[index], style); };
+  if (introduces_process(event.kind))
+    return {"start", event.fields[0].is(Kind::kPid) ? field(0) : "", self, signature_of(event, style)};
+  switch (event.kind) {
+    case EventKind::kFork:
+      return {"spawn", self, field(0), signature_of(event, style)};
+    case EventKind::kExit:
+      return {"exit", self, self, field(0)};
+    case EventKind::kSend:
+      return {"send", self, field(0), field(1)};
+    case EventKind::kCalls:
+      return {"calls", self, self, std::string(absl::StripPrefix(as_action(event, style), self + " calls "))};
+    case EventKind::kCall:
+      return {"call", field(1), self, field(0)};
+    case EventKind::kReply:
+      return {"reply", self, field(0), field(1)};
+    case EventKind::kCast:
+      return {"cast", "", self, field(0)};
+    case EventKind::kInfo:
+      return {"info", "", self, field(0)};
+    default:
+      return {"receive", "", self, field(0)};
+  }
+}
+
 }  // namespace
 
 std::string describe_gap(Bytes reason) {
@@ -88,7 +117,10 @@ VerdictReport describe(const Verdict& verdict, const PrintStyle& style) {
   report.file = safe_text(source.name());
   report.line = source.line(verdict.span);
   report.excerpt = source.excerpt(verdict.span);
-  for (const Event& event : verdict.last_events) report.last_events.push_back(as_action(event, style));
+  for (const Event& event : verdict.last_events) {
+    report.last_events.push_back(as_action(event, style));
+    if (verdict.kind == Verdict::Kind::kNo) report.arrows.push_back(as_arrow(event, style));
+  }
   return report;
 }
 

@@ -19,7 +19,16 @@ enum class ExitStatus : uint8_t {
   kIncomplete = 4
 };
 
-// Every string is safe to show in a terminal. Only `bindings` and `last_events` hold traced data.
+// An event as a step of a sequence diagram. An end that is not known, such as the sender of a received
+// message, is empty. What a process does alone goes from it to itself.
+struct Arrow {
+  Bytes kind;
+  std::string from;
+  std::string to;
+  std::string label;
+};
+
+// Every string is safe to show in a terminal. Only `bindings`, `last_events` and `arrows` hold traced data.
 struct VerdictReport {
   Verdict::Kind kind = Verdict::Kind::kNo;
   std::string node;
@@ -37,6 +46,7 @@ struct VerdictReport {
   std::string excerpt;
   std::vector<std::pair<std::string, std::string>> bindings;
   std::vector<std::string> last_events;
+  std::vector<Arrow> arrows;  // the same events, for a violation
 };
 
 struct GapReport {
