@@ -41,6 +41,7 @@ endfunction()
 include(cmake/erlang.cmake)
 add_subdirectory(monitor)
 add_subdirectory(cnode)
+include(cmake/packaging.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

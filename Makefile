@@ -1,8 +1,9 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 RELEASES ?= 25 26 27 28 29
 
-.PHONY: all configure demo test test-releases sanitize lint fuzz soak bench clean
+.PHONY: all configure install deb demo test test-releases sanitize lint fuzz soak bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -11,6 +12,12 @@ all: configure
 configure:
 	scripts/install-packages build
 	cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release $(CMAKE_FLAGS)
+
+install: all
+	cmake --install build --prefix $(PREFIX)
+
+deb: all
+	cd build && cpack
 
 demo: all
 	scripts/install-packages demo
