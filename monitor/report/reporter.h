@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "monitor/compile/property.h"
 #include "monitor/engine/verdict.h"
 
 namespace mcn {
@@ -18,7 +19,16 @@ enum class ExitStatus : uint8_t {
   kIncomplete = 4
 };
 
-// Every string is safe to show in a terminal. Only `bindings` and `last_events` hold traced data.
+// An event as a step of a sequence diagram. An end that is not known, such as the sender of a received
+// message, is empty. What a process does alone goes from it to itself.
+struct Arrow {
+  Bytes kind;
+  std::string from;
+  std::string to;
+  std::string label;
+};
+
+// Every string is safe to show in a terminal. Only `bindings`, `last_events` and `arrows` hold traced data.
 struct VerdictReport {
   Verdict::Kind kind = Verdict::Kind::kNo;
   std::string node;
@@ -36,6 +46,7 @@ struct VerdictReport {
   std::string excerpt;
   std::vector<std::pair<std::string, std::string>> bindings;
   std::vector<std::string> last_events;
+  std::vector<Arrow> arrows;  // the same events, for a violation
 };
 
 struct GapReport {
@@ -58,10 +69,19 @@ struct PropertySummary {
   PropertyStats stats;
 };
 
+struct NodeSummary {
+  std::string name;
+  bool connected = false;  // and tracing
+  double lag = 0;          // seconds from an event on the node to its check
+  uint64_t events = 0;
+  uint64_t gaps = 0;
+};
+
 struct Summary {
   uint64_t events = 0;
   uint64_t gaps = 0;
   std::vector<PropertySummary> properties;
+  std::vector<NodeSummary> nodes;  // of a live run
 
   uint64_t total(uint64_t PropertyStats::*counter) const;
   ExitStatus exit_status() const;
@@ -70,6 +90,8 @@ struct Summary {
 class Reporter {
  public:
   virtual ~Reporter() = default;
+  // In a live run: at the start, and after each reload.
+  virtual void on_program(const Program& /*program*/) {}
   virtual void on_attached(const std::string& /*node*/) {}
   virtual void on_verdict(const VerdictReport& /*verdict*/) {}
   virtual void on_gap(const GapReport& /*gap*/) {}
