@@ -31,6 +31,7 @@ const char* pass_over(const char* at, const char* end, size_t count) {
 // -1 unless a natural number is there.
 [[gnu::always_inline]] inline int64_t take_natural(const char*& at, const char* end) {
   if (end - at >= 2 && load8(at) == tag::kByte) return load8((at += 2) - 1);
+  if (end - at >= 5 && load8(at) == tag::kInt) return static_cast<int32_t>(load32((at += 5) - 4));
   const char* after = validate(at, end);
   if (after == nullptr) return -1;
   const Term value = read(std::exchange(at, after));
@@ -54,8 +55,7 @@ const char* take_record(const char* at, const char* end, Record& record) {
     record.time = std::max<Time>(take_natural(at, end), 0);
     return record.order > 0 ? take_record(at, end, record) : nullptr;
   }
-  const char* after = at;
-  for (int i = 0; i < fields && after != nullptr; ++i) after = validate(after, end);
+  const char* after = validate_sequence(at, end, static_cast<size_t>(fields));
   if (after == nullptr) {
     record.lost_kind = std::exchange(record.kind, RecordKind::kUndecodable);
     after = pass_over(at, end, static_cast<size_t>(fields));

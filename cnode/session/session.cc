@@ -38,7 +38,7 @@ Session::Session(asio::io_context& io, Program program, SessionOptions options, 
     feedback_.on_verdict(verdict, report);
   };
   checker_.hooks().unwatched = [this](Slot slot) {
-    if (!options_.plan.unfiltered && !reloader_.busy()) unwatched_.emplace_back(decoder_.pid(slot));
+    if (!options_.plan.unfiltered && !reloader_.busy()) unwatched_.emplace_back(slot, decoder_.pid(slot));
   };
   decoder_.hooks().ready = [this] { on_ready(3); };
   decoder_.hooks().reset = [this] {

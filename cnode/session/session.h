@@ -109,7 +109,7 @@ class Session {
   uint64_t received_bytes_ = 0;
   uint64_t acknowledged_bytes_ = 0;
   uint64_t undelivered_ = 0;
-  std::vector<OwnedTerm> unwatched_;
+  std::vector<std::pair<Slot, OwnedTerm>> unwatched_;
   std::vector<OwnedTerm> early_requests_;
 };
 

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "cnode/session/session.h"
+#include "monitor/term/compare.h"
 #include "monitor/term/utf8.h"
 
 namespace mcn {
@@ -69,10 +70,14 @@ void Session::on_caught_up() {
     ask(Message().tuple(2).atom("ack").integer(acknowledged_bytes_ = received_bytes_));
   }
   if (reloader_.busy()) unwatched_.clear();
+  // Most of them have exited within the same batch.
+  std::erase_if(unwatched_, [&](const auto& entry) {
+    return !entry.second.get().is(Kind::kPid) || !equal(decoder_.pid(entry.first), entry.second.get());
+  });
   if (!unwatched_.empty()) {
     Message request;
     request.tuple(2).atom("drop").list(unwatched_.size());
-    for (const OwnedTerm& pid : unwatched_) request.term(pid.get());
+    for (const auto& [slot, pid] : unwatched_) request.term(pid.get());
     ask(request.nil());
     unwatched_.clear();
   }

@@ -17,11 +17,9 @@ void Engine::set_node(Bytes node) {
   stepper_.frame().node = node_;
 }
 
-Engine::Process& Engine::process_at(Slot slot) {
-  const size_t chunk = slot / kChunkSize;
+void Engine::add_chunk(size_t chunk) {
   if (chunk >= chunks_.size()) chunks_.resize(chunk + 1);
-  if (chunks_[chunk] == nullptr) chunks_[chunk] = std::make_unique<std::array<Process, kChunkSize>>();
-  return (*chunks_[chunk])[slot % kChunkSize];
+  chunks_[chunk] = std::make_unique<std::array<Process, kChunkSize>>();
 }
 
 Engine::Instance* Engine::instance_of(Slot slot, uint32_t property) {

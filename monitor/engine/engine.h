@@ -112,7 +112,13 @@ class Engine {
   };
 
   // engine.cc: processes come and go.
-  Process& process_at(Slot slot);
+  Process& process_at(Slot slot) {
+    const size_t chunk = slot / kChunkSize;
+    if (chunk >= chunks_.size() || chunks_[chunk] == nullptr) [[unlikely]]
+      add_chunk(chunk);
+    return (*chunks_[chunk])[slot % kChunkSize];
+  }
+  [[gnu::noinline]] void add_chunk(size_t chunk);
   void deliver(const Event& event);
   void introduce(const Event& event);
   void offer(const Event& event, uint32_t index);

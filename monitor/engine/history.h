@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <memory>
 #include <vector>
 
@@ -20,16 +21,18 @@ class History {
   [[gnu::always_inline]] Link append(Link previous, const Event& event, Bytes subject = {}) {
     const bool fits = subject.size() + event.wire.size() <= kLargestEntry;
     const Bytes wire = fits ? event.wire : Bytes();
-    const Header header = {
-        previous,   event.number, static_cast<uint16_t>(wire.size()), static_cast<uint16_t>(subject.size()),
-        event.kind, fits};
     char* at = ring_->data() + end_ % kRingBytes;
     __builtin_prefetch(at + 512, 1);
-    std::memcpy(at, &header, sizeof header);
-    if (!subject.empty()) std::memcpy(at + sizeof header, subject.data(), subject.size());
-    if (!wire.empty()) std::memcpy(at + sizeof header + subject.size(), wire.data(), wire.size());
+    // A word at a time: a header that is put together first, then copied, stalls on its own small writes.
+    const uint64_t sizes = wire.size() | (subject.size() << 16U) |
+                           (static_cast<uint64_t>(event.kind) << 32U) | (static_cast<uint64_t>(fits) << 40U);
+    std::memcpy(at + offsetof(Header, previous), &previous, sizeof previous);
+    std::memcpy(at + offsetof(Header, number), &event.number, sizeof event.number);
+    std::memcpy(at + offsetof(Header, sizes), &sizes, sizeof sizes);
+    if (!subject.empty()) std::memcpy(at + sizeof(Header), subject.data(), subject.size());
+    if (!wire.empty()) std::memcpy(at + sizeof(Header) + subject.size(), wire.data(), wire.size());
     const Link link = end_;
-    end_ += sizeof header + subject.size() + wire.size();
+    end_ += sizeof(Header) + subject.size() + wire.size();
     // An entry may run past the ring's end into the spare room; the next one starts a new lap.
     if (end_ / kRingBytes != link / kRingBytes) end_ -= end_ % kRingBytes;
     return link;
@@ -46,10 +49,12 @@ class History {
   struct Header {
     Link previous;
     uint64_t number;
-    uint16_t wire_size;
-    uint16_t subject_size;
-    EventKind kind;
-    bool whole;
+    uint64_t sizes;
+
+    size_t wire_size() const { return sizes & 0xFFFFU; }
+    size_t subject_size() const { return (sizes >> 16U) & 0xFFFFU; }
+    EventKind kind() const { return static_cast<EventKind>(sizes >> 32U); }
+    bool whole() const { return (sizes >> 40U) != 0; }
   };
 
   using Ring = std::array<char, kRingBytes + kLargestEntry + sizeof(Header)>;

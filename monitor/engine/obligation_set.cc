@@ -37,7 +37,7 @@ void ObligationSet::step(Stepper& stepper, const Stimulus& stimulus, Outcome& ou
   }
   listed_.truncate(static_cast<size_t>(kept - listed_.data()));
   if (table_ != nullptr) table_->step(stepper, stimulus, outcome);
-  if (!outcome.started.empty()) absorb(stepper, outcome);
+  absorb(stepper, outcome);
 }
 
 void ObligationSet::absorb(Stepper& stepper, Outcome& outcome) {
@@ -52,7 +52,7 @@ void ObligationSet::absorb(Stepper& stepper, Outcome& outcome) {
   listed_.shrink();
 }
 
-void ObligationSet::merge(Stepper& stepper, Outcome& outcome) {
+[[gnu::noinline]] void ObligationSet::merge(Stepper& stepper, Outcome& outcome) {
   const bool many = count_of(listed_.view()) + count_of(outcome.started.view()) > kMostListed;
   absl::flat_hash_set<Bytes> seen;
   if (many) {

@@ -137,6 +137,10 @@ const char* validate_rare(const char* at, const char* end, int depth) {
 
 const char* validate(const char* at, const char* end, int depth) { return validate_many(at, end, 1, depth); }
 
+const char* validate_sequence(const char* at, const char* end, size_t count) {
+  return validate_many(at, end, count, kMaxTermDepth);
+}
+
 Term read_external(Bytes bytes) {
   if (bytes.empty() || load8(bytes.data()) != tag::kVersion) return Term::error();
   const char* end = bytes.data() + bytes.size();

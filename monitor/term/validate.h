@@ -9,6 +9,9 @@ namespace mcn {
 // Where the term at `at` ends, or null if it is malformed, cut short at `end` or nested too deeply.
 const char* validate(const char* at, const char* end, int depth = kMaxTermDepth);
 
+// The same for `count` terms, one after the other.
+const char* validate_sequence(const char* at, const char* end, size_t count);
+
 // The term that `bytes` hold after a version byte, as term_to_binary writes it; otherwise Term::error().
 Term read_external(Bytes bytes);
 

@@ -90,7 +90,7 @@ void p3_with_instances(benchmark::State& state) {
   if (processes > 1000)
     state.counters["bytes_an_instance"] = static_cast<double>((allocated_bytes() - before) / processes);
   std::minstd_rand random(1);
-  for (int n = 1000; n < 1'001'000; ++n) {
+  for (int n = 1000; n < 1000 + std::max<int64_t>(state.range(0), 4096); ++n) {
     const auto slot = static_cast<Slot>(random() % processes);
     rig.request(slot, absl::StrCat("{add,", n, ",7}"));
     rig.reply(slot, absl::StrCat("{ok,", n + 7, "}"));
