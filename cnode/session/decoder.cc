@@ -46,6 +46,7 @@ bool Decoder::take_batch(Bytes batch) {
       checker_.engine().prefetch(records_[soon].slot);
     }
     if (record.kind == RecordKind::kReset) {
+      ++shim_resets_;
       const Term reason = read(record.fields.data());
       reset(broken_ || !reason.is(Kind::kAtom) ? "" : reason.bytes());
     } else if (broken_) {
@@ -171,6 +172,8 @@ void Decoder::take_rare(const Record& record, Process& process) {
       return as_event(EventKind::kReply);
     case RecordKind::kRejoin:
       return emit(EventKind::kFound, record.slot, signatures_[process.signature]);
+    case RecordKind::kUncopied:
+      return lose(record.slot, "reload", false);
     case RecordKind::kOversized:
     case RecordKind::kUndecodable:
       return lose(record.slot, record.kind == RecordKind::kOversized ? "oversized" : "undecodable",
@@ -200,7 +203,10 @@ void Decoder::introduce(const Record& record) {
   }
   if (record.slot >= processes_.size()) processes_.resize(record.slot + 1);
   Process& process = processes_[record.slot];
-  process = {.signature = signature_numbers_[scratch_.view()], .known = true, .takes = takes};
+  // A process is found again when it takes a selected name, which may be in the middle of a reply.
+  const bool replied = process.replied && process.known && record.kind == RecordKind::kFound;
+  process = {
+      .signature = signature_numbers_[scratch_.view()], .known = true, .takes = takes, .replied = replied};
   pid_.assign(pid.data(), pid.size());
   std::memcpy(process.number.data(), pid.data() + pid.size() - kNumberFromEnd, process.number.size());
   emit(static_cast<EventKind>(record.kind), record.slot, event.wire);
@@ -252,7 +258,9 @@ void Decoder::take_delegated(Bytes fields) {
   const Bytes call_tag = take_bytes(at);
   const CallLedger::Call* call = calls_.answer(call_tag);
   if (call == nullptr) return calls_.keep_early_reply(call_tag, fields);
-  if (is_served(*call) && pid(call->slot).bytes() != sender) emit(EventKind::kReply, call->slot, reply);
+  if (!is_served(*call) || pid(call->slot).bytes() == sender) return;
+  if (read(skip(reply.data())).is_atom(kElided)) return lose(call->slot, "oversized", false);
+  emit(EventKind::kReply, call->slot, reply);
 }
 
 }  // namespace mcn

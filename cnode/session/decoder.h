@@ -34,6 +34,8 @@ class Decoder {
   void reset(Bytes reason = {});
   void report_loss(Bytes reason);
 
+  // How often a shim has started its tracing afresh.
+  uint64_t shim_resets() const { return shim_resets_; }
   bool holding() const { return sequencer_.holding(); }
   void set_pairs_calls(bool pairs_calls) { pairs_calls_ = pairs_calls; }
   bool takes(Slot slot) const { return processes_[slot].takes; }
@@ -78,6 +80,7 @@ class Decoder {
   Buffer scratch_;
   Event event_;
   Time epoch_ = 0;  // where the shim's clock started
+  uint64_t shim_resets_ = 0;
   bool broken_ = false;
 };
 

@@ -9,7 +9,7 @@ constexpr int64_t kMostSlots = int64_t{1} << 27U;
 
 // How many fields each kind has; -1 for a kind that is never sent.
 constexpr std::array<int8_t, kRecordKinds> kRecordFields = {
-    4, 7, 1, 2, 1, 3, 3, 3, 1, 1, 0, 7, 0, -1, 1, 0, 1, 1, 0, 1, 0, 1, 0, 4, 0, 0, 1, -1, -1, -1, -1, 3};
+    4, 7, 1, 2, 1, 3, 3, 3, 1, 1, 0, 7, 0, -1, 1, 0, 1, 1, 0, 1, 0, 1, 0, 4, 0, 0, 1, -1, 0, -1, -1, 3};
 
 // Finds the end of terms that are too deep to use, so that the rest of their batch is not lost.
 const char* pass_over(const char* at, const char* end, size_t count) {
@@ -38,7 +38,7 @@ const char* pass_over(const char* at, const char* end, size_t count) {
   return value.is(Kind::kInt) ? value.as_int() : -1;
 }
 
-const char* take_record(const char* at, const char* end, Record& record) {
+const char* take_record(const char* at, const char* end, Record& record, bool stamped = false) {
   if (end - at < 4 || load8(at) != tag::kSmallTuple) return nullptr;
   const int fields = load8(at + 1) - 1;
   at += 2;
@@ -49,11 +49,11 @@ const char* take_record(const char* at, const char* end, Record& record) {
   record.kind = static_cast<RecordKind>(kind);
   record.slot = static_cast<Slot>(static_cast<uint64_t>(head) / kRecordKinds);
   if (record.kind == RecordKind::kStamped) {
-    if (record.order != 0) return nullptr;
+    if (stamped) return nullptr;
     record.order = take_natural(at, end);
     // Another scheduler's clock may be read a moment before the first stamp's.
     record.time = std::max<Time>(take_natural(at, end), 0);
-    return record.order > 0 ? take_record(at, end, record) : nullptr;
+    return record.order >= 0 ? take_record(at, end, record, true) : nullptr;
   }
   const char* after = validate_sequence(at, end, static_cast<size_t>(fields));
   if (after == nullptr) {

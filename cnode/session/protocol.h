@@ -35,6 +35,7 @@ enum class RecordKind : uint8_t {
   kRejoin = 25,       // traced again after kGap
   kOversized = 26,    // Kind of the record that was left out
   kUndecodable = 27,  // never sent: stands for a record that is nested too deeply
+  kUncopied = 28,     // a call into a module that was just loaded, without its arguments
   kStamped = 31,
 };
 
@@ -44,7 +45,7 @@ struct Record {
   RecordKind kind = RecordKind::kSkip;
   RecordKind lost_kind = RecordKind::kSkip;  // of kOversized and kUndecodable
   Slot slot = 0;
-  int64_t order = 0;  // 0: not stamped
+  int64_t order = 0;  // 0: none
   Time time = 0;
   Bytes fields = {};
 

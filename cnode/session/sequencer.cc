@@ -12,6 +12,9 @@ constexpr size_t kTicksOfWait = 5;
 }  // namespace
 
 void Sequencer::push(const Record& record) {
+  // A reply from a process that we do not watch has no order: it goes behind all that came before it.
+  if (record.kind == RecordKind::kDelegated && record.order == 0 && holding()) return hold(record, highest_);
+  highest_ = std::max(highest_, record.order);
   if (record.order == 0) {
     // Without a stamp, a record belongs straight after its process's last one.
     const auto backlog = record.has_process() ? backlogs_.find(record.slot) : backlogs_.end();

@@ -50,6 +50,7 @@ class Sequencer {
 
   Sink sink_;
   int64_t next_ = 1;
+  int64_t highest_ = 0;
   uint64_t arrivals_ = 0;
   std::vector<Held> held_;  // a heap
   std::vector<Stored> store_;

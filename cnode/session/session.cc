@@ -77,6 +77,7 @@ void Session::on_handshake(absl::StatusOr<Handshake> handshake) {
   silent_seconds_ = 0;
   announced_ = false;
   next_batch_ = 0;
+  earlier_resets_ = decoder_.shim_resets();
   received_bytes_ = acknowledged_bytes_ = 0;
   link_ = std::make_shared<Link>(io_, *handshake);
   link_->start({

@@ -106,6 +106,7 @@ class Session {
   bool stopping_ = false;
 
   int64_t next_batch_ = 0;
+  uint64_t earlier_resets_ = 0;  // of the shims before this one
   uint64_t received_bytes_ = 0;
   uint64_t acknowledged_bytes_ = 0;
   uint64_t undelivered_ = 0;

@@ -19,6 +19,7 @@ std::string text_of(Term binary) {
 }  // namespace
 
 void Session::on_message(Term message) {
+  silent_seconds_ = 0;
   if (phase_ == Phase::kDetaching || !message.is(Kind::kTuple) || message.size() == 0) return;
   const Term subject = message.element(0);
   if (subject.is_atom("batch") && message.size() == 3)
@@ -65,7 +66,6 @@ void Session::on_census(Term census) {
 }
 
 void Session::on_caught_up() {
-  silent_seconds_ = 0;
   if (received_bytes_ - acknowledged_bytes_ >= kAcknowledgedAtOnce) {
     ask(Message().tuple(2).atom("ack").integer(acknowledged_bytes_ = received_bytes_));
   }
@@ -76,7 +76,7 @@ void Session::on_caught_up() {
   });
   if (!unwatched_.empty()) {
     Message request;
-    request.tuple(2).atom("drop").list(unwatched_.size());
+    request.tuple(3).atom("drop").integer(decoder_.shim_resets() - earlier_resets_).list(unwatched_.size());
     for (const auto& [slot, pid] : unwatched_) request.term(pid.get());
     ask(request.nil());
     unwatched_.clear();

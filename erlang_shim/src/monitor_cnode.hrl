@@ -31,6 +31,7 @@
 -define(PROBE, 24).
 -define(REJOIN, 25).
 -define(OVERSIZED, 26).
+-define(UNCOPIED, 28).
 -define(STAMPED, 31).
 
 %% What monitor_cnode_receive puts into a module.

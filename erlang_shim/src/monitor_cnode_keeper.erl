@@ -34,6 +34,7 @@
     weighed :: integer(),
     resumes :: integer(),
     pause = 0 :: non_neg_integer(),
+    resets = 0 :: non_neg_integer(),
     %% Bytes in use now, and when the tracer was last told to shed load.
     used = 0 :: non_neg_integer(),
     pressed = 0 :: non_neg_integer()
@@ -137,7 +138,11 @@ request({replan, Token, Plan}, #keeper{crew = Crew, plan = #{ordered := Ordered}
         {error, Why} ->
             tell({replanned, Token, unicode:characters_to_binary(Why)}, Keeper)
     end;
-request({Task, _} = Request, #keeper{crew = Crew} = Keeper) when Task =:= drop; Task =:= widen ->
+request({drop, Resets, Pids}, #keeper{crew = Crew} = Keeper) ->
+    %% What was of no use under an earlier crew has been joined afresh since.
+    _ = Resets =:= Keeper#keeper.resets andalso (monitor_cnode_crew:tracer(Crew) ! {drop, Pids}),
+    Keeper;
+request({widen, _} = Request, #keeper{crew = Crew} = Keeper) ->
     monitor_cnode_crew:tracer(Crew) ! Request,
     Keeper;
 request({Task, _} = Request, #keeper{crew = Crew} = Keeper) when Task =:= tick; Task =:= probe ->
@@ -198,7 +203,7 @@ pause(Reason, #keeper{crew = Crew, resumes = Resumed, pause = Last} = Keeper) ->
         false -> ?SHORTEST_PAUSE_MS
     end,
     Reset = term_to_binary([{?RESET, Reason}], [{minor_version, 2}]),
-    tell(Reset, Keeper#keeper{crew = paused, resumes = Now + Pause, pause = Pause}).
+    tell(Reset, Keeper#keeper{crew = paused, resumes = Now + Pause, pause = Pause, resets = Keeper#keeper.resets + 1}).
 
 -spec stop(term(), #keeper{}) -> no_return().
 stop(Reason, #keeper{crew = Crew}) ->

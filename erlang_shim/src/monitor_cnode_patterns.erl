@@ -2,7 +2,7 @@
 %% carries a mark, so that one of another tool's is never taken for ours.
 -module(monitor_cnode_patterns).
 
--export([new/3, replan/3, install/1, remove/1, check/1, narrow/2, traces_on_load/1, trim/2]).
+-export([new/3, replan/3, install/1, remove/1, check/1, narrow/2, traces_on_load/1, refresh/1, trim/2]).
 -export_type([patterns/0]).
 
 -include("monitor_cnode.hrl").
@@ -24,7 +24,8 @@ new(Tracing, Plan, UsesTransform) -> new(Tracing, Plan, UsesTransform, {'=/=', m
 new(Tracing, #{functions := Functions} = Plan, UsesTransform, Mark) ->
     Unknown = case monitor_cnode_vm:is_shared(Tracing) of true -> []; false -> all end,
     Wanted = messages(Plan, Unknown)
-        ++ [{Subject, [local], [{'_', [], [{message, '$_'}]}]} || Functions =/= [], Subject <- [on_load | Functions]]
+        ++ [{on_load, [local], just_loaded(Functions)} || Functions =/= []]
+        ++ [{Function, [local], [{'_', [], [{message, '$_'}]}]} || Function <- Functions]
         ++ [Pattern || map_get(otp, Plan), Pattern <- behaviours()]
         ++ [delegated_replies() || map_get(replies, Plan)]
         ++ [{?TAKEN_HOOK, [local], [clause([monitor_cnode_taken, '$1'], {?TAKEN, '$1'}),
@@ -42,6 +43,18 @@ marked(Wanted, Mark) ->
         ([{Head, Guard, Body} | Rest]) -> [{Head, [Mark | Guard], Body} | Rest]
     end,
     [{Subject, Flags, Marked(Spec)} || {Subject, Flags, Spec} <- Wanted].
+
+%% on_load lets no call of a reloaded module slip by, but it holds for every function of every module that is
+%% loaded, and their arguments can be of any size. So it copies only those that cost nothing.
+-spec just_loaded([mfa()]) -> [tuple()].
+just_loaded(Functions) ->
+    Clauses = fun(Arity) ->
+        Args = [list_to_atom([$$ | integer_to_list(N)]) || N <- lists:seq(1, Arity)],
+        Flat = [{'not', {'orelse', {is_tuple, Arg}, {is_map, Arg}, {is_function, Arg}, {'andalso', {is_list, Arg}, {'=/=', Arg, []}}}}
+                || Arg <- Args],
+        [{Args, Flat, [{message, '$_'}]}, {Args, [], [{message, uncopied}]}]
+    end,
+    lists:flatmap(Clauses, lists:usort([Arity || {_, _, Arity} <- Functions])).
 
 -spec clause([term()], tuple()) -> tuple().
 clause(Head, Record) -> {Head, [], [{message, {Record}}]}.
@@ -87,7 +100,7 @@ behaviours() ->
     %% RabbitMQ's variant.
     Server2 = [{{gen_server2, handle_msg, 2}, [clause([{'$gen_call', From, '$1'}, '_'], Call),
                                                clause([{'$gen_cast', '$1'}, '_'], {?CAST, '$1'}),
-                                               clause(['$1', '_'], {?INFO, '$1'})]} || erlang:module_loaded(gen_server2)],
+                                               clause(['$1', '_'], {?INFO, '$1'})]}],
     %% What sys answers is no reply to a call. The message false sends nothing.
     Choice = {map_get, {'=:=', {element, 1, {caller}}, sys}, {const, #{true => 1, false => 2}}},
     Reply = {{gen, reply, 2}, [{[From, '$1'], [], [{message, {element, Choice, {{false, {{?REPLY, '$2', '$1', '$3'}}}}}}]}]},
@@ -101,8 +114,10 @@ delegated_replies() ->
 
 -spec install(patterns()) -> ok | {error, iodata()}.
 install(#patterns{tracing = Tracing, wanted = Wanted, plan = #{functions := Functions}} = Patterns) ->
+    _ = [code:ensure_loaded(Module) || {{Module, _, _}, _, _} <- Wanted, not erlang:module_loaded(Module)],
     Conflicts = [Subject || {Subject, Flags, _} <- Wanted, state(Patterns, Subject, Flags) =:= foreign],
-    Missing = [Subject || {{_, _, _} = Subject, Flags, _} <- Wanted, state(Patterns, Subject, Flags) =:= absent] -- Functions,
+    Missing = [Subject || {{_, _, _} = Subject, Flags, _} <- Wanted, state(Patterns, Subject, Flags) =:= absent]
+        -- [{gen_server2, handle_msg, 2} | Functions],
     Subjects = [{Subject, Flags} || {Subject, Flags, _} <- Wanted],
     case {Conflicts, Missing, Subjects -- lists:usort(Subjects)} of
         {[], [], []} ->
@@ -131,16 +146,17 @@ state(#patterns{tracing = Tracing, mark = Mark}, Subject, Flags) ->
         _ -> foreign
     end.
 
--spec check(patterns()) -> ok | cleared.
+-spec check(patterns()) -> ok | cleared | reload.
 check(#patterns{tracing = Tracing, wanted = Wanted, plan = #{flags := Needed}} = Patterns) ->
     Shared = monitor_cnode_vm:is_shared(Tracing),
     Holds = fun({Subject, Flags, Spec}) ->
         (not Shared andalso is_atom(Subject))
             orelse lists:member(state(Patterns, Subject, Flags), [ours, absent | [free || Spec =:= true]])
     end,
-    case monitor_cnode_vm:has_flags(Tracing, new_processes, [procs | Needed]) andalso lists:all(Holds, Wanted) of
-        true -> ok;
-        false -> cleared
+    case monitor_cnode_vm:has_flags(Tracing, new_processes, [procs | Needed]) andalso lists:dropwhile(Holds, Wanted) of
+        [] -> ok;
+        [{{Module, _, _}, _, _} | _] when not Shared; Module =:= gen_server2 -> reload;
+        _ -> cleared
     end.
 
 %% Where patterns are shared: applies the plan's filters to these processes.
@@ -155,8 +171,15 @@ narrow(#patterns{tracing = Tracing, plan = Plan, mark = Mark} = Patterns, Pids) 
 -spec traces_on_load(patterns()) -> boolean().
 traces_on_load(#patterns{plan = #{functions := Functions}}) -> Functions =/= [].
 
-%% on_load lets no call of a reloaded module slip by, but it traces every function of every module that is
-%% loaded. This takes the others off again.
+%% Gives the functions of a module that was just loaded their own patterns back.
+-spec refresh(patterns()) -> ok.
+refresh(#patterns{tracing = Tracing, wanted = Wanted} = Patterns) ->
+    _ = [monitor_cnode_vm:set_pattern(Tracing, Function, Spec, [local])
+         || {{_, _, _} = Function, [local], [{'_', _, _}] = Spec} <- Wanted,
+            monitor_cnode_vm:info(Tracing, Function, match_spec) =/= Spec, state(Patterns, Function, [local]) =:= ours],
+    ok.
+
+%% Takes on_load's pattern off the functions that are not wanted.
 -spec trim(patterns(), [module()]) -> ok.
 trim(#patterns{tracing = Tracing, wanted = Wanted} = Patterns, Modules) ->
     Functions = [Subject || {Subject, [local], _} <- Wanted],

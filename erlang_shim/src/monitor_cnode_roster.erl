@@ -25,6 +25,7 @@
     origin :: stamp(),
     most_heads :: pos_integer(),
     next_head = 0 :: head(),
+    live = 0 :: non_neg_integer(),
     free = [] :: [{head(), stamp()}],
     announces :: boolean(),
     changed = false :: boolean(),
@@ -46,15 +47,14 @@
 
 -spec new(monitor_cnode_vm:tracing(), monitor_cnode_selection:selection(), monitor_cnode_keeper:plan(), pid()) -> roster().
 new(Tracing, Selection, #{functions := Functions, ordered := Ordered, budget := Budget} = Plan, Scout) ->
-    Filters = map_get(send, Plan) =/= all orelse map_get(recv, Plan) =/= all,
-    #roster{announces = monitor_cnode_vm:is_shared(Tracing) andalso (Ordered orelse Filters),
+    #roster{announces = announces(Tracing, Plan),
             tracing = Tracing, selection = Selection, scout = Scout, names = monitor_cnode_selection:names(Selection),
             functions = maps:from_keys(Functions, []), origin = case Ordered of true -> stamp(); false -> none end,
             most_heads = Budget div ?BYTES_A_PROCESS * ?KINDS}.
 
 -spec replan(monitor_cnode_selection:selection(), monitor_cnode_keeper:plan(), roster()) -> roster().
-replan(Selection, #{functions := Functions}, Roster) ->
-    Roster#roster{selection = Selection, names = monitor_cnode_selection:names(Selection),
+replan(Selection, #{functions := Functions} = Plan, #roster{tracing = Tracing} = Roster) ->
+    Roster#roster{announces = announces(Tracing, Plan), selection = Selection, names = monitor_cnode_selection:names(Selection),
                   functions = maps:from_keys(Functions, []), changed = true}.
 
 %% As the VM stamps a trace message. The C node waits for each order that is drawn, so each must be sent.
@@ -69,6 +69,14 @@ add(Record, {Time, Order}, Records, #roster{origin = {Time0, Order0}}) ->
 add(Record, _, Records, _) ->
     [Record | Records].
 
+%% A meta trace has the system's time, and no order.
+-spec at_time(erlang:timestamp(), tuple(), roster()) -> tuple().
+at_time(_, Record, #roster{origin = none}) ->
+    Record;
+at_time({Mega, Seconds, Micro}, Record, #roster{origin = {Time0, _}}) ->
+    Time = ((Mega * 1000000 + Seconds) * 1000000 + Micro) * 1000 - erlang:time_offset(nanosecond),
+    {?STAMPED, 0, (min(Time, erlang:monotonic_time(nanosecond)) - Time0) div 1000, Record}.
+
 -spec add_now(tuple(), [tuple()], roster()) -> [tuple()].
 add_now(Record, Records, #roster{origin = none}) -> [Record | Records];
 add_now(Record, Records, Roster) -> add(Record, stamp(), Records, Roster).
@@ -76,8 +84,8 @@ add_now(Record, Records, Roster) -> add(Record, stamp(), Records, Roster).
 -spec handle(term(), [tuple()], roster()) -> result().
 handle(Message, Records, Roster) when element(1, Message) =:= trace ->
     traced(get(element(2, Message)), Message, none, Records, Roster);
-handle({trace_ts, Sender, call, {gen, reply, [{Client, Tag}, Reply]}, {_, _, _}}, Records, _) ->
-    [{?DELEGATED, Sender, Client, Reply, Tag} | Records];
+handle({trace_ts, Sender, call, {gen, reply, [{Client, Tag}, Reply]}, {_, _, _} = When}, Records, Roster) ->
+    [at_time(When, {?DELEGATED, Sender, Client, Reply, Tag}, Roster) | Records];
 handle(Message, Records, Roster) when element(1, Message) =:= trace_ts, tuple_size(element(tuple_size(Message), Message)) =:= 2 ->
     Size = tuple_size(Message),
     traced(get(element(2, Message)), erlang:delete_element(Size, Message), element(Size, Message), Records, Roster);
@@ -91,8 +99,9 @@ handle({tick, Token, Stamp}, Records, Roster) ->
     add({?TICK, Token}, Stamp, Records, Roster);
 handle({mark, Kind, Pid}, Records, _) ->
     [{Head + Kind} || Head <- [get(Pid)], is_integer(Head)] ++ Records;
-handle({drop, Pids}, Records, Roster) ->
-    _ = [mute(Pid, Head, Roster) || Pid <- Pids, Head <- [get(Pid)], is_integer(Head)],
+handle({drop, Pids}, Records, #roster{names = Names} = Roster) ->
+    %% The C node may not have heard yet that one of them has taken a selected name.
+    _ = [mute(Pid, Head, Roster) || Pid <- Pids -- lists:map(fun whereis/1, Names), Head <- [get(Pid)], is_integer(Head)],
     {Records, Roster#roster{changed = true}};
 handle({grown, Pid}, Records, Roster) ->
     case get(Pid) of
@@ -160,8 +169,9 @@ record(Head, {_, _, call, {Module, _, _}, Made}, _) when
         orelse Module =:= element(1, ?TAKEN_HOOK)
 ->
     setelement(1, Made, Head + element(1, Made));
-record(Head, {_, _, call, {Module, Name, _} = Function, Args}, #roster{functions = Functions, scout = Scout}) when is_list(Args) ->
+record(Head, {_, _, call, {Module, Name, _} = Function, Args}, #roster{functions = Functions, scout = Scout}) when is_list(Args); Args =:= uncopied ->
     case is_map_key(Function, Functions) of
+        true when Args =:= uncopied -> {Head + ?UNCOPIED};
         true -> {Head + ?CALLS, Module, Name, Args};
         false -> _ = put(trimming, true) =:= undefined andalso (Scout ! {trim, Module}), {?SKIP}
     end;
@@ -212,22 +222,23 @@ watch_newborn(Pid, Parent, {{Module, Function, Args}, Name}, {Flags, Spare, Take
 
 %% The C node sorts by stamp, so a head is reused only by a process that starts after its last one's exit.
 -spec allocate(pid(), stamp(), roster()) -> {head(), roster()} | full.
-allocate(Pid, Stamp, #roster{free = Free, next_head = Fresh, most_heads = Most} = Roster) ->
+allocate(Pid, Stamp, #roster{free = Free, next_head = Fresh, most_heads = Most, live = Live} = Roster) ->
     case Free of
         [{Head, Freed} | Rest] when Stamp =:= none; Freed =:= none; element(2, Freed) < element(2, Stamp) ->
             put(Pid, Head),
-            {Head, Roster#roster{free = Rest, changed = true}};
+            {Head, Roster#roster{free = Rest, live = Live + 1, changed = true}};
         _ when Fresh < Most; Free =/= [] ->
             put(Pid, Fresh),
-            {Fresh, Roster#roster{next_head = Fresh + ?KINDS, changed = true}};
+            {Fresh, Roster#roster{next_head = Fresh + ?KINDS, live = Live + 1, changed = true}};
         [] ->
             full
     end.
 
 -spec release(pid(), head(), stamp(), roster()) -> roster().
-release(Pid, Head, Stamp, #roster{free = Free, shed = Shed} = Roster) ->
+release(Pid, Head, Stamp, #roster{free = Free, shed = Shed, live = Live} = Roster) ->
     erase(Pid),
-    Roster#roster{free = [{Head, Stamp} | Free], shed = maps:remove(Pid, Shed)}.
+    erase(Head),
+    Roster#roster{free = [{Head, Stamp} | Free], live = Live - 1, shed = maps:remove(Pid, Shed)}.
 
 -spec adopt({pid(), mfa(), atom() | []}, {[tuple()], roster()}) -> {[tuple()], roster()}.
 adopt({Pid, _, Name} = Found, {Records, #roster{shed = Shed} = Roster} = Unchanged) ->
@@ -268,11 +279,11 @@ trace_running({Pid, {Module, Function, Arity} = Signature, Name}, Known, {Record
 widen({Pid, Signature, Name, Took}, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
     Head = case get(Pid) of {muted, Muted} -> Muted; Other -> Other end,
     case is_integer(Head) andalso select(Signature, Name, Roster) of
-        {Flags, Took} ->
+        {Flags, _, Took} ->
             put(Head, lists:usort(Flags ++ get(Head))),
             _ = not is_map_key(Pid, Shed) andalso monitor_cnode_vm:enable(Tracing, Pid, get(Head)) =:= ok andalso put(Pid, Head),
             {Records, Roster#roster{changed = true}};
-        {_, _} ->
+        {_, _, _} ->
             trace_running({Pid, Signature, Name}, get(Pid), {Records, Roster#roster{shed = maps:remove(Pid, Shed)}});
         _ ->
             {Records, Roster}
@@ -321,9 +332,13 @@ readopt(Pid, _, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
 -spec watched() -> [{pid(), [atom()]}].
 watched() -> [{Pid, get(Head)} || {Pid, Head} <- get(), is_pid(Pid), is_integer(Head)].
 
+-spec announces(monitor_cnode_vm:tracing(), monitor_cnode_keeper:plan()) -> boolean().
+announces(Tracing, #{ordered := Ordered, send := Sends, recv := Receipts}) ->
+    monitor_cnode_vm:is_shared(Tracing) andalso (Ordered orelse Sends =/= all orelse Receipts =/= all).
+
 %% Where tracing is shared, the scout keeps a list of the watched processes while they are few.
 -spec announce(roster()) -> roster().
-announce(#roster{announces = true, changed = true, next_head = Heads, scout = Scout} = Roster) when Heads =< ?MOST_ANNOUNCED * ?KINDS ->
+announce(#roster{announces = true, changed = true, live = Live, scout = Scout} = Roster) when Live =< ?MOST_ANNOUNCED ->
     Scout ! {watched, watched()},
     Roster#roster{changed = false};
 announce(Roster) ->

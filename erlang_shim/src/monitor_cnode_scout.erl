@@ -17,11 +17,12 @@
     seen = [] :: [pid()],
     named = #{} :: #{atom() => pid() | port() | undefined},
     watched = [] :: [{pid(), [atom()]}],
+    polling = false :: boolean(),
     narrowing = false :: boolean()
 }).
 
 -define(ADOPTED_AT_ONCE, 500).
--define(NAME_POLL_MS, 20).
+-define(POLL_MS, 20).
 -define(NARROW_AFTER_MS, 10).
 -define(SHORTEST_ROUND_MS, 1000).
 %% A round of the node takes at most this share of one scheduler's time.
@@ -40,7 +41,7 @@ start_link(Tracer, Tracing, Selection, Patterns, #{ordered := Ordered}) ->
 -spec init(#scout{}) -> no_return().
 init(#scout{keeper = Keeper, tracer = Tracer} = Scout) ->
     receive start -> ok end,
-    Named = poll_names(Scout),
+    Named = poll(Scout),
     {Census, Scanned} = scan(Named),
     Keeper ! {Tracer, census, lists:sublist(maps:to_list(Census), ?MOST_SIGNATURES)},
     Tracer ! ready,
@@ -65,19 +66,19 @@ handle({probe, Pids}, #scout{keeper = Keeper, tracer = Tracer} = Scout) ->
     _ = length(Busy) =< ?MOST_SAMPLED andalso sample(Busy, Tracer),
     Keeper ! {Tracer, probed},
     Scout;
-handle(poll_names, Scout) ->
-    poll_names(Scout);
+handle(poll, Scout) ->
+    poll(Scout#scout{polling = false});
 handle(round, #scout{tracer = Tracer, tracing = Tracing} = Scout) ->
     {Microseconds, {_, Scanned}} = timer:tc(fun() -> scan(Scout) end),
     trim(erlang:loaded(), Scout),
     _ = monitor_cnode_vm:is_shared(Tracing) andalso (Tracer ! audit),
     erlang:send_after(max(?SHORTEST_ROUND_MS, Microseconds * ?ROUND_TO_REST div 1000), self(), round),
     Scanned;
-handle({replan, Selection, Patterns}, #scout{named = Named} = Scout) ->
+handle({replan, Selection, Patterns}, Scout) ->
     %% This process may have narrowed them by the old plan since the keeper set them.
     _ = monitor_cnode_patterns:install(Patterns),
     Wider = Scout#scout{selection = Selection, patterns = Patterns, seen = []},
-    {_, Scanned} = scan(case map_size(Named) of 0 -> poll_names(Wider); _ -> adopt_names(Wider) end),
+    {_, Scanned} = scan(poll(Wider)),
     Scanned;
 handle({audit, Watched}, Scout) ->
     audit(Watched, Scout),
@@ -105,13 +106,14 @@ audit(Watched, #scout{tracer = Tracer, tracing = Tracing}) ->
     _ = [Tracer ! {suspect, Pid} || {Pid, Flags} <- Watched, not monitor_cnode_vm:has_flags(Tracing, Pid, Flags)],
     ok.
 
-%% Later rounds look only at new processes. They find those whose start told us nothing: a fun that has
+%% Later rounds look only at new processes, and at those that began as a fun. They find those whose start told us nothing: a fun that has
 %% since entered a selected function, or the child of a process that another tool traces.
 -spec scan(#scout{}) -> {#{mfa() => pos_integer()}, #scout{}}.
 scan(#scout{seen = Seen} = Scout) ->
     All = lists:sort(processes()),
-    Census = scan(ordsets:subtract(All, Seen), [], 0, #{}, Scout),
-    {Census, Scout#scout{seen = All}}.
+    New = ordsets:subtract(All, Seen),
+    Census = scan(New, [], 0, #{}, Scout),
+    {Census, Scout#scout{seen = ordsets:subtract(All, lists:filter(fun monitor_cnode_signature:may_change/1, New))}}.
 
 -spec scan([pid()], [tuple()], non_neg_integer(), #{mfa() => pos_integer()}, #scout{}) -> #{mfa() => pos_integer()}.
 scan([], Found, _, Census, #scout{tracer = Tracer}) ->
@@ -134,11 +136,13 @@ scan([Pid | Pids], Found, Count, Census, #scout{selection = Selection} = Scout) 
 -spec is_own(pid(), #scout{}) -> boolean().
 is_own(Pid, #scout{keeper = Keeper, tracer = Tracer}) -> Pid =:= self() orelse Pid =:= Keeper orelse Pid =:= Tracer.
 
-%% A new process shows its name in its trace; this is for one that has run for a while before it registers.
--spec poll_names(#scout{}) -> #scout{}.
-poll_names(#scout{selection = Selection} = Scout) ->
-    _ = monitor_cnode_selection:names(Selection) =:= [] orelse erlang:send_after(?NAME_POLL_MS, self(), poll_names),
-    adopt_names(Scout).
+%% Nothing tells us that a module was loaded, or that a process which has run for a while took a name.
+-spec poll(#scout{}) -> #scout{}.
+poll(#scout{selection = Selection, patterns = Patterns, polling = Polling} = Scout) ->
+    Needed = monitor_cnode_selection:names(Selection) =/= [] orelse monitor_cnode_patterns:traces_on_load(Patterns),
+    _ = Needed andalso not Polling andalso erlang:send_after(?POLL_MS, self(), poll),
+    monitor_cnode_patterns:refresh(Patterns),
+    adopt_names(Scout#scout{polling = Needed orelse Polling}).
 
 -spec adopt_names(#scout{}) -> #scout{}.
 adopt_names(#scout{tracer = Tracer, selection = Selection, named = Before} = Scout) ->

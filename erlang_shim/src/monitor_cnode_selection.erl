@@ -48,7 +48,7 @@ flags(#selection{classes = Classes, all_flags = All, transformed = Transformed},
         Matches ->
             Needed = lists:append(Matches),
             %% A behaviour receives in OTP's code, which has no transform.
-            Takes = maps:get(Module, Transformed, false) andalso {Function, Arity} =/= {init, 1}
+            Takes = maps:get(Module, Transformed, false) andalso not is_behaviour(Signature)
                 andalso lists:member('receive', Needed),
             IsNeeded = fun
                 ('receive') when Takes -> false;
@@ -59,6 +59,14 @@ flags(#selection{classes = Classes, all_flags = All, transformed = Transformed},
             {Flags, Spare} = lists:partition(IsNeeded, All),
             {Flags, Spare, Takes}
     end.
+
+-spec is_behaviour(mfa()) -> boolean().
+is_behaviour({Module, init, 1}) ->
+    lists:any(fun({Callback, Arity}) -> erlang:function_exported(Module, Callback, Arity) end,
+              [{handle_call, 3}, {handle_cast, 2}, {handle_info, 2}, {callback_mode, 0}])
+        orelse erlang:module_loaded(Module) andalso lists:member({behaviour, [supervisor]}, erlang:get_module_info(Module, attributes));
+is_behaviour(_) ->
+    false.
 
 -spec names(selection()) -> [atom()].
 names(#selection{classes = Classes}) -> [Name || Name <- maps:keys(Classes), is_atom(Name)].

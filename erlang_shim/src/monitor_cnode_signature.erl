@@ -2,13 +2,14 @@
 %% behaviours and the spawn BIFs' wrappers taken off.
 -module(monitor_cnode_signature).
 
--export([of_spawn/1, of_running/1, arity/1]).
+-export([of_spawn/1, of_running/1, may_change/1, arity/1]).
 -export_type([signature/0]).
 
 %% Arguments that are not known are given as their count.
 -type signature() :: {module(), atom(), [term()] | arity()}.
 
 -define(STACK_DEPTH_SHOWN, 8).
+-define(LARGE_DICTIONARY_WORDS, 500000).
 
 %% Also gives the name under which a behaviour registers itself, or [].
 -spec of_spawn(signature()) -> {signature(), atom() | []}.
@@ -72,9 +73,17 @@ of_running(Pid) ->
         undefined -> []
     end.
 
+%% Whether of_running/1 depends on where the process is at the moment.
+-spec may_change(pid()) -> boolean().
+may_change(Pid) -> lists:member(process_info(Pid, initial_call), [{initial_call, {erlang, apply, 2}}, {initial_call, {proc_lib, init_p, 3}}]).
+
+%% Before OTP 26.2 this copies the whole dictionary, which must not stay on our heap.
 -spec of_dictionary(pid()) -> mfa().
 of_dictionary(Pid) ->
-    case proc_lib:translate_initial_call(Pid) of
+    {total_heap_size, Before} = process_info(self(), total_heap_size),
+    Call = proc_lib:translate_initial_call(Pid),
+    _ = element(2, process_info(self(), total_heap_size)) - Before > ?LARGE_DICTIONARY_WORDS andalso garbage_collect(),
+    case Call of
         {Wrapper, Module, 1} when Wrapper =:= supervisor; Wrapper =:= supervisor_bridge -> {Module, init, 1};
         {Module, Function, 0} when is_atom(Function) -> {Module, without_counter(Function), 0};
         {Module, Function, Arity} when is_atom(Module), is_atom(Function), Arity >= 0, Arity =< 255 -> {Module, Function, Arity};

@@ -42,7 +42,7 @@ constexpr auto kGapReasons = std::to_array<Wording>({
     {"budget", "the obligations outgrew their budget"},
     {"cleared", "another tool cleared or replaced our tracing"},
     {"conflict", "another tool is tracing the process"},
-    {"reload", "a traced module was loaded again"},
+    {"reload", "a module that matters was loaded"},
     {"capacity", "more processes are selected than --node-memory has room for"},
     {"notify", "the process named by --notify has too many unread verdicts to be sent more"},
     {"detach", "the node did not deliver its last events in time"},

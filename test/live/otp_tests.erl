@@ -129,3 +129,16 @@ check_a_stale_checkin_lends_a_poolboy_worker_twice() ->
     end),
     ?assertMatch([#{bindings := #{'Worker' := Worker, 'Borrower' := Holder, 'Second' := Third}}],
                  live:select(element(2, stop(Second)), #{verdict => "no"})).
+
+check_a_reply_from_another_process_keeps_its_place_and_its_time() ->
+    Node = start_node(),
+    on(Node, fun() -> spawn(fun Draw() -> erlang:unique_integer([monotonic]), receive after 1 -> Draw() end end) end),
+    Monitor = watch(Node, [{text, "property order with subject:init(_) monitor every [call(_, _, _)] never [reply(_, _, _)] until [info(_, _)]."
+                                  "property time with subject:init(_) monitor every [call(_, _, _)] expect [reply(_, _, _)] within 20ms."}]),
+    Server = on(Node, fun() ->
+        Server = subject:server(),
+        Later = fun(From) -> erlang:send_after(100, self(), {answer, fun() -> spawn(fun() -> gen_server:reply(From, ok) end) end}) end,
+        gen_server:call(Server, {answer, Later}),
+        Server
+    end),
+    ?assertEqual([{"time", Server}], violations(element(2, stop(Monitor)))).

@@ -143,3 +143,31 @@ check_every_kind_of_term_arrives() ->
         [lists:flatten(io_lib:format("~0tp", [Term])) || Term <- Terms]
     end),
     ?assertEqual(Printed, bound('Term', Lines)).
+
+check_a_module_that_is_loaded_later_has_no_large_arguments_copied() ->
+    Node = start_node(),
+    Monitor = watch(Node, [{text, "with subject:loop(_) monitor never [_ calls lately:f({bad, _})]."}]),
+    Pid = on(Node, fun subject:start/0),
+    live:load(Node, "-module(unrelated). -export([f/1]). f(_) -> ok.", []),
+    %% Shared in the caller, and 400 MB once copied.
+    on(Node, fun() -> subject:run(list_to_pid(Pid), fun() -> unrelated:f(lists:foldl(fun(_, T) -> {T, T} end, x, lists:seq(1, 24))) end) end),
+    live:load(Node, "-module(lately). -export([f/1]). f(_) -> ok.", []),
+    live:until(fun() ->
+        on(Node, fun() -> subject:run(list_to_pid(Pid), fun() -> lately:f({bad, 1}) end) end),
+        violations(live:lines(Monitor)) =/= []
+    end),
+    ?assertEqual([], lists:usort(live:gaps(live:lines(Monitor))) -- ["reload"]).
+
+check_a_process_that_was_of_no_use_is_watched_once_it_has_a_selected_name() ->
+    Node = start_node(),
+    Monitor = watch(Node, [{text, "with subject:loop(1) monitor ff. property named with name kv monitor never [_ ? bad]."}]),
+    live:kill(Monitor, "STOP"),
+    on(Node, fun() -> register(kv, subject:start()), timer:sleep(100) end),
+    live:kill(Monitor, "CONT"),
+    [begin on(Node, fun() -> subject:tell(whereis(kv), bad) end), live:await(Monitor, #{verdict => "no"}) end || _ <- lists:seq(1, 5)].
+
+check_a_plain_process_that_starts_in_init_uses_the_transform() ->
+    Node = start_node(),
+    live:load(Node, "-module(plain). -export([init/1]). init(_) -> receive b -> receive a -> ok end end.", [{parse_transform, monitor_cnode_receive}]),
+    {_, Lines} = verdicts(Node, "with plain:init(_) monitor never [_ ? M].", fun() -> Pid = spawn(plain, init, [0]), Pid ! a, Pid ! b, live:wait_for([Pid]) end),
+    ?assertEqual(["b", "a"], bound('M', Lines)).
