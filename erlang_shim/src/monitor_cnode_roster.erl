@@ -268,11 +268,11 @@ trace_running({Pid, {Module, Function, Arity} = Signature, Name}, Known, {Record
 widen({Pid, Signature, Name, Took}, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
     Head = case get(Pid) of {muted, Muted} -> Muted; Other -> Other end,
     case is_integer(Head) andalso select(Signature, Name, Roster) of
-        {Flags, Took} ->
+        {Flags, _, Took} ->
             put(Head, lists:usort(Flags ++ get(Head))),
             _ = not is_map_key(Pid, Shed) andalso monitor_cnode_vm:enable(Tracing, Pid, get(Head)) =:= ok andalso put(Pid, Head),
             {Records, Roster#roster{changed = true}};
-        {_, _} ->
+        {_, _, _} ->
             trace_running({Pid, Signature, Name}, get(Pid), {Records, Roster#roster{shed = maps:remove(Pid, Shed)}});
         _ ->
             {Records, Roster}
