@@ -274,7 +274,7 @@ widen({Pid, Signature, Name, Took}, {Records, #roster{tracing = Tracing, shed = 
             {Records, Roster#roster{changed = true}};
         {_, _, _} ->
             trace_running({Pid, Signature, Name}, get(Pid), {Records, Roster#roster{shed = maps:remove(Pid, Shed)}});
-        _ ->
+        Neither when Neither =:= false; Neither =:= unselected ->
             {Records, Roster}
     end.
 
