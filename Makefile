@@ -17,6 +17,7 @@ install: all
 	cmake --install build --prefix $(PREFIX)
 
 deb: all
+	scripts/install-packages deb
 	cd build && cpack
 
 demo: all
@@ -39,9 +40,10 @@ test-releases: all
 
 sanitize:
 	cmake -S . -B build-sanitize -G Ninja -DMONITOR_CNODE_SANITIZE=ON $(CMAKE_FLAGS)
-	cmake --build build-sanitize -j $(JOBS) --target unit_tests session_tests
+	cmake --build build-sanitize -j $(JOBS) --target unit_tests session_tests recording_tests
 	build-sanitize/unit_tests --gtest_brief=1
 	build-sanitize/session_tests --gtest_brief=1
+	build-sanitize/recording_tests --gtest_brief=1
 
 lint: all
 	scripts/install-packages lint

@@ -1,13 +1,15 @@
 %% Encodes the tracer's records, and weighs them.
 -module(monitor_cnode_batch).
 
--export([encoder/1, encode/2, heaviest/2]).
--export_type([encoder/0, shape/0]).
+-export([encoder/1, encode/2, weights/1, heaviest/1]).
+-export_type([encoder/0, shape/0, weight/0]).
 
 -include("monitor_cnode.hrl").
 
 %% Which parts of a message some pattern looks at. Atoms, numbers, pids and references always stay.
 -type shape() :: all | none | #{arity() => [shape()]}.
+
+-type weight() :: {Head :: non_neg_integer(), Bytes :: non_neg_integer()}.
 
 -record(encoder, {
     send :: shape(),
@@ -104,26 +106,24 @@ prune(_, _) ->
 prune_elements(_, _, []) -> [];
 prune_elements(Tuple, Index, [Shape | Shapes]) -> [prune(element(Index, Tuple), Shape) | prune_elements(Tuple, Index + 1, Shapes)].
 
-%% The heads of the processes that weigh most in these records: enough of them to make up half, or each one
-%% with a single record above a number of bytes.
--spec heaviest([tuple()], half | pos_integer()) -> [non_neg_integer()].
-heaviest(Records, Rule) ->
-    Weights = [{Head - Head rem ?KINDS, erts_debug:flat_size(Record) * erlang:system_info(wordsize)}
-               || Record <- lists:map(fun unstamped/1, Records), Head <- [element(1, Record)],
-                  Head rem ?KINDS =< ?TIMEOUT orelse Head rem ?KINDS =:= ?TAKEN],
-    case Rule of
-        half ->
-            Add = fun({Head, Weight}, Sums) -> Sums#{Head => maps:get(Head, Sums, 0) + Weight} end,
-            Ranked = lists:reverse(lists:keysort(2, maps:to_list(lists:foldl(Add, #{}, Weights)))),
-            take_until(Ranked, lists:sum([Weight || {_, Weight} <- Ranked]) div 2);
-        Bytes ->
-            lists:usort([Head || {Head, Weight} <- Weights, Weight > Bytes])
-    end.
+%% The head and the bytes in memory of each record that shedding its process would have spared.
+-spec weights([tuple()]) -> [weight()].
+weights(Records) ->
+    [{Head - Head rem ?KINDS, erts_debug:flat_size(Record) * erlang:system_info(wordsize)}
+     || Record <- lists:map(fun unstamped/1, Records), Head <- [element(1, Record)],
+        Head rem ?KINDS =< ?TIMEOUT orelse Head rem ?KINDS =:= ?TAKEN].
+
+%% The heads that weigh most: enough of them to make up half.
+-spec heaviest([weight()]) -> [non_neg_integer()].
+heaviest(Weights) ->
+    Add = fun({Head, Weight}, Sums) -> Sums#{Head => maps:get(Head, Sums, 0) + Weight} end,
+    Ranked = lists:reverse(lists:keysort(2, maps:to_list(lists:foldl(Add, #{}, Weights)))),
+    take_until(Ranked, lists:sum([Weight || {_, Weight} <- Ranked]) div 2).
 
 -spec unstamped(tuple()) -> tuple().
 unstamped({?STAMPED, _, _, Record}) -> Record;
 unstamped(Record) -> Record.
 
--spec take_until([{non_neg_integer(), integer()}], integer()) -> [non_neg_integer()].
+-spec take_until([weight()], integer()) -> [non_neg_integer()].
 take_until([{Head, Weight} | Rest], Left) when Left > 0 -> [Head | take_until(Rest, Left - Weight)];
 take_until(_, _) -> [].

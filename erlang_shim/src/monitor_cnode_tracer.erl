@@ -7,18 +7,24 @@
 
 -include("monitor_cnode.hrl").
 
+%% The traffic since the keeper asked to shed load, and until when that is of interest.
+-type sample() :: none | {integer(), [monitor_cnode_batch:weight()]}.
+
 -record(tracer, {
     keeper :: pid(),
     pressure :: atomics:atomics_ref(),
     roster :: monitor_cnode_roster:roster(),
     encoder :: monitor_cnode_batch:encoder(),
     heavy_bytes :: pos_integer(),
-    heap_words = 0 :: non_neg_integer()
+    heap_words = 0 :: non_neg_integer(),
+    sample = none :: sample()
 }).
 
 -define(BATCH, 512).
 -define(HEAP_WORDS, 100000).
 -define(ASLEEP_AFTER_MS, 50).
+-define(SAMPLE_BYTES, 16384).
+-define(LONGEST_SAMPLE_MS, 250).
 
 %% It begins when it is sent {start, Roster}. The keeper sets Pressure to ask it to shed load.
 -spec start_link(monitor_cnode_keeper:plan(), atomics:atomics_ref()) -> pid().
@@ -89,23 +95,33 @@ take_rare(Message, Records, Count, #tracer{roster = Roster} = Tracer) ->
 flush([], Tracer) ->
     Tracer;
 flush(Records, #tracer{keeper = Keeper, encoder = Encoder, roster = Roster} = Tracer) ->
-    {Reason, Noisy} = noisy(Records, Tracer),
+    {Reason, Noisy, Sample} = noisy(Records, Tracer),
     {All, Shed} = monitor_cnode_roster:shed(Noisy, Reason, Records, Roster),
     {Batch, Next} = monitor_cnode_batch:encode(All, Encoder),
     Keeper ! {self(), batch, Batch},
     _ = Reason =:= oversized andalso Noisy =/= [] andalso garbage_collect(),
-    Tracer#tracer{encoder = Next, roster = monitor_cnode_roster:announce(Shed), heap_words = heap_words()}.
+    Tracer#tracer{encoder = Next, roster = monitor_cnode_roster:announce(Shed), heap_words = heap_words(), sample = Sample}.
 
 %% A few huge messages can use up the budget between two looks of the keeper, so the first one is enough.
--spec noisy([tuple()], #tracer{}) -> {atom(), [non_neg_integer()]}.
-noisy(Records, #tracer{pressure = Pressure, heavy_bytes = Heavy, heap_words = Before}) ->
-    case atomics:exchange(Pressure, 1, 0) of
-        1 -> {overload, monitor_cnode_batch:heaviest(Records, half)};
-        0 ->
-            case (heap_words() - Before) * erlang:system_info(wordsize) > Heavy of
-                true -> {oversized, monitor_cnode_batch:heaviest(Records, Heavy)};
-                false -> {none, []}
-            end
+-spec noisy([tuple()], #tracer{}) -> {atom(), [non_neg_integer()], sample()}.
+noisy(Records, #tracer{pressure = Pressure, heavy_bytes = Heavy, heap_words = Before, sample = Sample}) ->
+    case {atomics:exchange(Pressure, 1, 0), Sample} of
+        {1, none} ->
+            sample(Records, {erlang:monotonic_time(millisecond) + ?LONGEST_SAMPLE_MS, []});
+        {_, {_, _}} ->
+            sample(Records, Sample);
+        {0, none} ->
+            Grown = (heap_words() - Before) * erlang:system_info(wordsize) > Heavy,
+            {oversized, [Head || Grown, {Head, Bytes} <- monitor_cnode_batch:weights(Records), Bytes > Heavy], none}
+    end.
+
+%% One small batch may hold nothing but a quiet process's event.
+-spec sample([tuple()], {integer(), [monitor_cnode_batch:weight()]}) -> {atom(), [non_neg_integer()], sample()}.
+sample(Records, {Expires, Earlier}) ->
+    Weights = monitor_cnode_batch:weights(Records) ++ Earlier,
+    case lists:sum([Bytes || {_, Bytes} <- Weights]) >= ?SAMPLE_BYTES of
+        true -> {overload, monitor_cnode_batch:heaviest(Weights), none};
+        false -> {overload, [], case erlang:monotonic_time(millisecond) < Expires of true -> {Expires, Weights}; false -> none end}
     end.
 
 -spec heap_words() -> non_neg_integer().

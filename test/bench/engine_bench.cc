@@ -88,7 +88,8 @@ void p3_with_instances(benchmark::State& state) {
   const size_t before = allocated_bytes();
   Rig rig(kP3, processes);
   if (processes > 1000)
-    state.counters["bytes_an_instance"] = static_cast<double>((allocated_bytes() - before) / processes);
+    state.counters["bytes_an_instance"] =
+        static_cast<double>(allocated_bytes() - before) / static_cast<double>(processes);
   std::minstd_rand random(1);
   for (int n = 1000; n < 1000 + std::max<int64_t>(state.range(0), 4096); ++n) {
     const auto slot = static_cast<Slot>(random() % processes);

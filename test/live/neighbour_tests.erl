@@ -57,10 +57,10 @@ check_a_process_that_another_tool_traces_is_left_to_it() ->
 check_tracing_that_is_cleared_is_a_gap_and_comes_back() ->
     [begin
          Node = start_node(),
-         Spec = "with subject:loop(_) monitor never [_ ? bad] and every [_ ? ping] expect [_ calls lists:seq(_, _)] within 1s.",
+         Spec = "with subject:loop(_) monitor never [_ ? bad] and every [_ ? ping] expect [_ calls lists:seq(_, _)] within 500ms.",
          Pid = on(Node, fun subject:start/0),
          Monitor = watch(Node, [{text, Spec}]),
-         on(Node, fun() -> subject:tell(list_to_pid(Pid), ping), Clear(list_to_pid(Pid)), subject:run(list_to_pid(Pid), fun() -> lists:seq(1, 2) end) end),
+         on(Node, fun() -> Clear(list_to_pid(Pid)), list_to_pid(Pid) ! ping, subject:run(list_to_pid(Pid), fun() -> lists:seq(1, 2) end) end),
          {Microseconds, _} = timer:tc(fun() -> shared(Node) andalso live:await(Monitor, #{reason => "cleared"}), catches(Node, Monitor, Pid) end),
          live:measured("checking again after ~b ms", [Microseconds div 1000]),
          {_, Lines} = stop(Monitor),
