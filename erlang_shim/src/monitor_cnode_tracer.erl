@@ -22,6 +22,7 @@
 
 -define(BATCH, 512).
 -define(HEAP_WORDS, 100000).
+-define(SHORT_RUN_QUEUE, 16).
 -define(ASLEEP_AFTER_MS, 50).
 -define(SAMPLE_BYTES, 16384).
 -define(LONGEST_SAMPLE_MS, 250).
@@ -52,7 +53,7 @@ loop(Records, Count, Tracer) ->
 %% Letting messages gather for a moment halves the cost of each.
 -spec rest(#tracer{}) -> no_return().
 rest(#tracer{keeper = Keeper} = Tracer) ->
-    receive after 1 -> ok end,
+    nap(),
     receive
         Message -> take(Message, [], 0, Tracer)
     after ?ASLEEP_AFTER_MS ->
@@ -65,6 +66,15 @@ rest(#tracer{keeper = Keeper} = Tracer) ->
                 take(Message, [], 0, Tracer)
         end
     end.
+
+%% Each message wakes us in vain meanwhile, and at high priority at once. Normal priority spares most of that,
+%% but behind a long run queue we would oversleep.
+-spec nap() -> ok.
+nap() ->
+    _ = erlang:statistics(total_run_queue_lengths) =< ?SHORT_RUN_QUEUE andalso process_flag(priority, normal),
+    receive after 1 -> ok end,
+    _ = process_flag(priority, high),
+    ok.
 
 %% The common cases are here, and all others in the roster, which keeps each watched process's head in this
 %% process's dictionary.

@@ -24,7 +24,7 @@ clean_up() ->
 
 scaled(Quick, Full) -> case os:getenv("FULL") of "1" -> Full; _ -> Quick end.
 root(Path) -> filename:join(os:getenv("ROOT"), Path).
-scratch(Suffix) -> filename:join(os:getenv("SCRATCH"), integer_to_list(erlang:unique_integer([positive])) ++ Suffix).
+scratch(Suffix) -> filename:join(os:getenv("SCRATCH"), lists:concat([os:getpid(), "0", erlang:unique_integer([positive]), Suffix])).
 measured(Format, Args) -> io:format(user, "~n      measured: " ++ Format ++ " ", Args).
 
 file(Suffix, Text) ->
