@@ -67,6 +67,12 @@ void Sequencer::release() {
     if (stored.fields.capacity() > kLargestReused) std::string().swap(stored.fields);
     free_.push_back(first.index);
   }
+  // One long wait must not keep its memory for good.
+  constexpr size_t kMostReused = 4096;
+  if (store_.size() <= kMostReused) return;
+  store_ = std::vector<Stored>();
+  free_ = std::vector<uint32_t>();
+  held_.shrink_to_fit();
 }
 
 void Sequencer::restart() { *this = Sequencer(std::move(sink_)); }
