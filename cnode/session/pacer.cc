@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kBetweenTicks(20);
 constexpr std::chrono::milliseconds kLongestProbeRest(100);
-constexpr size_t kProbedAtOnce = 2000;
+constexpr size_t kProbedAtOnce = 10000;
 
 }  // namespace
 

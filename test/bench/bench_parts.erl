@@ -97,7 +97,7 @@ offline(Trace) ->
     Module = bench:detecter_property(Node, bench:p3()),
     Result = on(Node, fun() ->
         register(verdicts, self()),
-        milliseconds(fun() -> monitor:start_offline(Trace, list_to_pid("<0.8000.0>"), fun Module:mfa_spec/1, []), true = workload:verdict() end)
+        milliseconds(fun() -> monitor:start_offline(Trace, list_to_pid("<0.8000.0>"), fun Module:mfa_spec/1, []), receive #{verdict := no} -> ok after 60000 -> error(no_verdict) end end)
     end),
     peer:stop(Node),
     Result.
