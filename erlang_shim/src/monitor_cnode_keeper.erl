@@ -149,7 +149,7 @@ request({Task, _} = Request, #keeper{crew = Crew} = Keeper) when Task =:= tick; 
     monitor_cnode_crew:scout(Crew) ! Request,
     Keeper.
 
-%% Past a quarter of the budget the tracer sheds its noisiest processes, if the backlog is still growing
+%% Past three eighths of the budget the tracer sheds its noisiest processes, if the backlog is still growing
 %% and not just left from a moment without a CPU. Past five eighths it is killed with its mailbox. The rest is for what arrives between two looks.
 -spec weigh(#keeper{}) -> #keeper{}.
 weigh(#keeper{crew = paused} = Keeper) ->
@@ -163,8 +163,8 @@ weigh(#keeper{crew = Crew, plan = #{budget := Budget}, weighed = Weighed, used =
             Next = Keeper#keeper{weighed = now_ms(), used = Backlog},
             if
                 Backlog > Budget * 5 div 8; Total > Budget * 7 div 8 -> pause(overload, Next);
-                Backlog =< Budget div 4 -> Next#keeper{pressed = 0};
-                Before > Budget div 4, Backlog > Before, Backlog > Pressed + Budget div 128 -> monitor_cnode_crew:press(Crew), Next#keeper{pressed = Backlog};
+                Backlog =< Budget * 3 div 8 -> Next#keeper{pressed = 0};
+                Before > Budget * 3 div 8, Backlog > Before, Backlog > Pressed + Budget div 128 -> monitor_cnode_crew:press(Crew), Next#keeper{pressed = Backlog};
                 true -> Next
             end;
         _ ->

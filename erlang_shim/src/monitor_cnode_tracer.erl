@@ -22,7 +22,6 @@
 
 -define(BATCH, 512).
 -define(HEAP_WORDS, 100000).
--define(SHORT_RUN_QUEUE, 16).
 -define(ASLEEP_AFTER_MS, 50).
 -define(SAMPLE_BYTES, 16384).
 -define(LONGEST_SAMPLE_MS, 250).
@@ -50,10 +49,11 @@ loop(Records, Count, Tracer) ->
         rest(flush(Records, Tracer))
     end.
 
-%% Letting messages gather for a moment halves the cost of each.
+%% Letting messages gather for a moment halves the cost of each. Normal priority here would save a further 7%, but
+%% oversleeps often enough to cause gaps.
 -spec rest(#tracer{}) -> no_return().
 rest(#tracer{keeper = Keeper} = Tracer) ->
-    nap(),
+    receive after 1 -> ok end,
     receive
         Message -> take(Message, [], 0, Tracer)
     after ?ASLEEP_AFTER_MS ->
@@ -66,15 +66,6 @@ rest(#tracer{keeper = Keeper} = Tracer) ->
                 take(Message, [], 0, Tracer)
         end
     end.
-
-%% Each message wakes us in vain meanwhile, and at high priority at once. Normal priority spares most of that,
-%% but behind a long run queue we would oversleep.
--spec nap() -> ok.
-nap() ->
-    _ = erlang:statistics(total_run_queue_lengths) =< ?SHORT_RUN_QUEUE andalso process_flag(priority, normal),
-    receive after 1 -> ok end,
-    _ = process_flag(priority, high),
-    ok.
 
 %% The common cases are here, and all others in the roster, which keeps each watched process's head in this
 %% process's dictionary.

@@ -11,7 +11,7 @@ main([Part]) ->
     end,
     halt().
 
-rounds() -> lists:seq(1, list_to_integer(os:getenv("ROUNDS", "5"))).
+rounds() -> lists:seq(1, list_to_integer(os:getenv("ROUNDS", "7"))).
 has_detecter() -> os:getenv("DETECTER") =/= false.
 median(Values) -> lists:nth(length(Values) div 2 + 1, lists:sort(Values)).
 
@@ -43,15 +43,22 @@ load(Names) ->
 workload({Name, Events, Property}) ->
     Peers = [Mode || has_detecter(), lists:member(Name, [steady, churn, large, bystanders]), Mode <- [outline, inline]],
     Tools = [untraced, floor, monitor | Peers],
-    Runs = [{Tool, run(Tool, Name, Property)} || _ <- rounds(), Tool <- Tools],
-    Counted = fun(Tool) -> [Run || {Which, #{caught := true} = Run} <- Runs, Which =:= Tool] end,
-    Median = fun(Tool, Key) -> median([map_get(Key, Run) || Run <- Counted(Tool)]) / 1000 end,
-    [case Counted(Tool) of
-         [] -> io:format("~-12s ~-10s every run had a gap or missed its bug~n", [Name, Tool]);
-         Good -> io:format("~-12s ~-10s ~8.1f ~8.1f ~8.1f ~8.1f ~12b ~4b/~b~n",
-                           [Name, Tool, Median(Tool, cpu), Median(Tool, cpu) - Median(untraced, cpu), Median(Tool, ran), Median(Tool, wall),
-                            round(Events * 1000 / Median(Tool, wall)), length(Good), length(rounds())])
-     end || Tool <- Tools].
+    Rounds = [maps:filter(fun(_, Run) -> map_get(caught, Run) end, maps:from_list([{Tool, run(Tool, Name, Property)} || Tool <- Tools]))
+              || _ <- rounds()],
+    %% A shared machine changes its pace, so each figure compares runs of one round.
+    Median = fun(Needed, Figure) ->
+        case [Figure(Round) || Round <- Rounds, Needed -- maps:keys(Round) =:= []] of [] -> 0.0; Values -> median(Values) end
+    end,
+    Added = fun(Tool, Round) -> (map_get(cpu, map_get(Tool, Round)) - map_get(cpu, map_get(untraced, Round))) / 1000 end,
+    Time = fun(Tool, Key) -> Median([Tool], fun(Round) -> map_get(Key, map_get(Tool, Round)) / 1000 end) end,
+    [io:format("~-12s ~-10s ~8.1f ~8.1f ~8.1f ~8.1f ~12b ~4b/~b~n",
+               [Name, Tool, Time(Tool, cpu), Median([Tool], fun(Round) -> Added(Tool, Round) end), Time(Tool, ran), Time(Tool, wall),
+                round(Events * 1000 / max(Time(Tool, wall), 1)), length([Round || Round <- Rounds, is_map_key(Tool, Round)]), length(Rounds)])
+     || Tool <- Tools],
+    [io:format("~-12s monitor against ~s: ~.2f times the added CPU, ~.2f times the events/s~n",
+               [Name, Other, Median([monitor, Other], fun(Round) -> Added(monitor, Round) / max(Added(Other, Round), 1) end),
+                Median([monitor, Other], fun(#{monitor := #{wall := Ours}} = Round) -> map_get(wall, map_get(Other, Round)) / Ours end)])
+     || Other <- Tools, Other =:= floor orelse Other =:= outline].
 
 start_node() -> live:start_node(#{args => ["+P", "1048576" | [Arg || has_detecter(), Arg <- ["-pa", os:getenv("DETECTER")]]]}).
 
