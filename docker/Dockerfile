@@ -2,7 +2,7 @@
 FROM debian:12-slim AS build
 WORKDIR /src
 COPY scripts/install-packages scripts/
-RUN scripts/install-packages build && apt-get install -y --no-install-recommends dpkg-dev file
+RUN scripts/install-packages build deb
 COPY . .
 RUN make deb && mkdir /demo && erlc -o /demo erlang_shim/demo/calc_server.erl
 

@@ -131,7 +131,7 @@ void add_watch_options(CLI::App& app, Options& options) {
       ->type_name("FILE");
   add_junit(app, options);
   app.add_option("--notify", options.notify,
-                 "Send each verdict, as a map, to the process registered under this name")
+                 "Send each violation, as a map, to the process registered under this name")
       ->type_name("NAME");
   app.add_option("--node-memory", options.node_memory, "The shim's memory budget on the node [64MB]")
       ->transform(CLI::AsSizeValue(false).description(""))

@@ -23,6 +23,8 @@
     budget := pos_integer()
 }.
 
+-type message_bytes() :: {Each :: non_neg_integer(), Measured :: integer()}.
+
 -record(keeper, {
     monitor :: pid(),
     plan :: plan(),
@@ -37,10 +39,13 @@
     resets = 0 :: non_neg_integer(),
     %% Bytes in use now, and when the tracer was last told to shed load.
     used = 0 :: non_neg_integer(),
-    pressed = 0 :: non_neg_integer()
+    pressed = 0 :: non_neg_integer(),
+    message_bytes :: message_bytes()
 }).
 
 -define(WEIGH_EVERY_MS, 3).
+-define(WALK_EVERY_MS, 25).
+-define(SHORT_MAILBOX, 2000).
 -define(ROUND_MS, 250).
 -define(SILENCE_MS, 30000).
 -define(SHORTEST_PAUSE_MS, 100).
@@ -55,7 +60,8 @@ init(Monitor, Plan) ->
     process_flag(trap_exit, true),
     link(Monitor),
     Now = now_ms(),
-    Keeper = #keeper{monitor = Monitor, plan = Plan, outbox = monitor_cnode_outbox:new(Monitor), heard = Now, weighed = Now, resumes = Now},
+    Keeper = #keeper{monitor = Monitor, plan = Plan, outbox = monitor_cnode_outbox:new(Monitor), heard = Now, weighed = Now, resumes = Now,
+                     message_bytes = {0, Now - ?WALK_EVERY_MS}},
     erlang:send_after(?ROUND_MS, self(), round),
     case monitor_cnode_crew:start(Plan) of
         {ok, Crew} ->
@@ -155,20 +161,40 @@ request({Task, _} = Request, #keeper{crew = Crew} = Keeper) when Task =:= tick; 
 weigh(#keeper{crew = paused} = Keeper) ->
     Keeper;
 weigh(#keeper{crew = Crew, plan = #{budget := Budget}, weighed = Weighed, used = Before, pressed = Pressed} = Keeper) ->
-    Now = now_ms(),
-    case Now - Weighed >= ?WEIGH_EVERY_MS andalso process_info(monitor_cnode_crew:tracer(Crew), [memory, total_heap_size]) of
-        [{memory, Memory}, {total_heap_size, Heap}] ->
-            Total = Memory + monitor_cnode_outbox:bytes(Keeper#keeper.outbox),
-            Backlog = Total - Heap * erlang:system_info(wordsize),
-            Next = Keeper#keeper{weighed = now_ms(), used = Backlog},
+    case now_ms() - Weighed >= ?WEIGH_EVERY_MS andalso tracer_bytes(monitor_cnode_crew:tracer(Crew), Keeper#keeper.message_bytes) of
+        {Heap, Mailbox, MessageBytes} ->
+            Backlog = Mailbox + monitor_cnode_outbox:bytes(Keeper#keeper.outbox),
+            Next = Keeper#keeper{weighed = now_ms(), used = Backlog, message_bytes = MessageBytes},
             if
-                Backlog > Budget * 5 div 8; Total > Budget * 7 div 8 -> pause(overload, Next);
+                Backlog > Budget * 5 div 8; Heap + Backlog > Budget * 7 div 8 -> pause(overload, Next);
                 Backlog =< Budget * 3 div 8 -> Next#keeper{pressed = 0};
-                Before > Budget * 3 div 8, Backlog > Before, Backlog > Pressed + Budget div 128 -> monitor_cnode_crew:press(Crew), Next#keeper{pressed = Backlog};
+                Before > Budget * 3 div 8, Backlog > Before, Backlog > Pressed + Budget div 128 ->
+                    monitor_cnode_crew:press(Crew),
+                    Next#keeper{pressed = Backlog};
                 true -> Next
             end;
         _ ->
             Keeper
+    end.
+
+%% To say how large its mailbox is, the tracer walks all of it, just when it has no time to spare. So a long
+%% mailbox is mostly estimated, from the size that a message had at the last walk.
+-spec tracer_bytes(pid(), message_bytes()) -> {non_neg_integer(), non_neg_integer(), message_bytes()} | undefined.
+tracer_bytes(Tracer, {Each, Walked} = Known) ->
+    Word = erlang:system_info(wordsize),
+    Recent = now_ms() - Walked < ?WALK_EVERY_MS,
+    case Recent andalso process_info(Tracer, [message_queue_len, total_heap_size]) of
+        [{_, Length}, {_, Heap}] when Length > ?SHORT_MAILBOX ->
+            {Heap * Word, Length * Each, Known};
+        _ ->
+            case process_info(Tracer, [message_queue_len, total_heap_size, memory]) of
+                [{_, Length}, {_, Heap}, {_, Memory}] ->
+                    Mailbox = max(0, Memory - Heap * Word),
+                    %% The dictionary is counted in too, which would make a few messages seem huge.
+                    {Heap * Word, Mailbox, case Length > ?SHORT_MAILBOX of true -> {Mailbox div Length, now_ms()}; false -> Known end};
+                undefined ->
+                    undefined
+            end
     end.
 
 -spec housekeep(integer(), #keeper{}) -> #keeper{}.
