@@ -8,6 +8,7 @@ namespace mcn {
 
 std::vector<Event> History::recent(Link last, size_t count, Term subject) const {
   std::vector<Event> events;
+  events.reserve(count);
   while (last != 0 && end_ - last <= kRingBytes && events.size() < count) {
     const char* at = ring_->data() + last % kRingBytes;
     Header header{};

@@ -188,16 +188,20 @@ void Engine::report(Slot slot, const Instance& instance, Verdict verdict) {
   if (verdict.kind == Verdict::Kind::kNo || verdict.cause == EndCause::kUnmatched) {
     std::vector<Event>& events = verdict.last_events;
     const History::Link last = slot == kNodeWide ? track.history : process_at(slot).history;
-    events = history_.recent(last, kEventsSearched, process.subject);
-    // The history elides a large event, but the deciding one is still at hand.
-    if (!events.empty() && events.back().number == current_->number && events.back().kind == current_->kind) {
-      events.back() = *current_;
-    }
-    std::erase_if(events, [&](const Event& event) {
-      return !introduces_process(event.kind) && event.kind != EventKind::kExit &&
-             !track.property->sees(event);
-    });
     const size_t shown = verdict.kind == Verdict::Kind::kNo ? kEventsShown : 1;
+    for (const size_t searched : {shown, kEventsSearched}) {
+      events = history_.recent(last, searched, process.subject);
+      // The history elides a large event, but the deciding one is still at hand.
+      if (!events.empty() && events.back().number == current_->number &&
+          events.back().kind == current_->kind) {
+        events.back() = *current_;
+      }
+      const size_t unseen = std::erase_if(events, [&](const Event& event) {
+        return !introduces_process(event.kind) && event.kind != EventKind::kExit &&
+               !track.property->sees(event);
+      });
+      if (unseen == 0) break;
+    }
     events.erase(events.begin(), events.end() - static_cast<ptrdiff_t>(std::min(shown, events.size())));
   }
   listener_.on_verdict(verdict);

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace mcn {
@@ -44,6 +45,7 @@ bool is_unsafe_to_show(char32_t character) {
 }
 
 std::string safe_text(Bytes text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(text);
   std::string out;
   while (!text.empty()) {
     const std::optional<char32_t> character = take_utf8(text);
