@@ -167,6 +167,8 @@ weigh(#keeper{crew = Crew, plan = #{budget := Budget}, weighed = Weighed, used =
             Next = Keeper#keeper{weighed = now_ms(), used = Backlog, message_bytes = MessageBytes},
             if
                 Backlog > Budget * 5 div 8; Heap + Backlog > Budget * 7 div 8 -> pause(overload, Next);
+                %% At this rate the next look would come too late.
+                Before > Budget div 8, Heap + Backlog + 2 * (Backlog - Before) > Budget -> pause(overload, Next);
                 Backlog =< Budget * 3 div 8 -> Next#keeper{pressed = 0};
                 Before > Budget * 3 div 8, Backlog > Before, Backlog > Pressed + Budget div 128 ->
                     monitor_cnode_crew:press(Crew),
