@@ -27,7 +27,7 @@ void Feedback::on_verdict(const Verdict& verdict, const VerdictReport& report) {
 
 void Feedback::log_skipped() {
   if (skipped_ > 0)
-    log(absl::StrCat(std::exchange(skipped_, 0), " more violations; the monitor's output has them all"));
+    log(absl::StrCat(std::exchange(skipped_, 0), " more violations; see the monitor's output"));
   allowance_ = std::min(allowance_ + 2, kLoggedInABurst);
 }
 
