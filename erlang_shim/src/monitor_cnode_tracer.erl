@@ -21,6 +21,7 @@
 }).
 
 -define(BATCH, 512).
+-define(WEIGHED_SINGLY, 8).
 -define(HEAP_WORDS, 100000).
 -define(ASLEEP_AFTER_MS, 50).
 -define(SAMPLE_BYTES, 16384).
@@ -42,7 +43,17 @@ init(Keeper, {#{budget := Budget} = Plan, Pressure}) ->
 -spec loop([tuple()], non_neg_integer(), #tracer{}) -> no_return().
 loop(Records, Count, Tracer) when Count >= ?BATCH ->
     loop([], 0, flush(Records, Tracer));
+loop(Records, Count, Tracer) when Count > 0, Count =< ?WEIGHED_SINGLY ->
+    %% Huge messages come few at a time, and a second one on the heap would double it again.
+    case has_grown(Tracer) of
+        true -> loop([], 0, flush(Records, Tracer));
+        false -> next(Records, Count, Tracer)
+    end;
 loop(Records, Count, Tracer) ->
+    next(Records, Count, Tracer).
+
+-spec next([tuple()], non_neg_integer(), #tracer{}) -> no_return().
+next(Records, Count, Tracer) ->
     receive
         Message -> take(Message, Records, Count, Tracer)
     after 0 ->
@@ -105,15 +116,14 @@ flush(Records, #tracer{keeper = Keeper, encoder = Encoder, roster = Roster} = Tr
 
 %% A few huge messages can use up the budget between two looks of the keeper, so the first one is enough.
 -spec noisy([tuple()], #tracer{}) -> {atom(), [non_neg_integer()], sample()}.
-noisy(Records, #tracer{pressure = Pressure, heavy_bytes = Heavy, heap_words = Before, sample = Sample}) ->
+noisy(Records, #tracer{pressure = Pressure, heavy_bytes = Heavy, sample = Sample} = Tracer) ->
     case {atomics:exchange(Pressure, 1, 0), Sample} of
         {1, none} ->
             sample(Records, {erlang:monotonic_time(millisecond) + ?LONGEST_SAMPLE_MS, []});
         {_, {_, _}} ->
             sample(Records, Sample);
         {0, none} ->
-            Grown = (heap_words() - Before) * erlang:system_info(wordsize) > Heavy,
-            {oversized, [Head || Grown, {Head, Bytes} <- monitor_cnode_batch:weights(Records), Bytes > Heavy], none}
+            {oversized, [Head || has_grown(Tracer), {Head, Bytes} <- monitor_cnode_batch:weights(Records), Bytes > Heavy], none}
     end.
 
 %% One small batch may hold nothing but a quiet process's event.
@@ -124,6 +134,9 @@ sample(Records, {Expires, Earlier}) ->
         true -> {overload, monitor_cnode_batch:heaviest(Weights), none};
         false -> {overload, [], case erlang:monotonic_time(millisecond) < Expires of true -> {Expires, Weights}; false -> none end}
     end.
+
+-spec has_grown(#tracer{}) -> boolean().
+has_grown(#tracer{heavy_bytes = Heavy, heap_words = Before}) -> (heap_words() - Before) * erlang:system_info(wordsize) > Heavy.
 
 -spec heap_words() -> non_neg_integer().
 heap_words() ->
