@@ -1,7 +1,7 @@
 %% Encodes the tracer's records, and weighs them.
 -module(monitor_cnode_batch).
 
--export([encoder/1, encode/2, weights/1, heaviest/1]).
+-export([encoder/1, limit/1, try_whole/1, prune/2, encode/2, weights/1, heaviest/1]).
 -export_type([encoder/0, shape/0, weight/0]).
 
 -include("monitor_cnode.hrl").
@@ -15,12 +15,15 @@
     send :: shape(),
     recv :: shape(),
     most_bytes :: pos_integer(),
-    %% Small messages go whole, so that reports show them. Large ones are cut down for this many batches.
-    pruning = 0 :: non_neg_integer()
+    %% Small messages go whole, so that reports show them. Large ones are cut down for some batches, and then a
+    %% short one shows whether that is still needed.
+    mode = trial :: trial | whole | {pruning, Batches :: pos_integer()}
 }).
 
 -opaque encoder() :: #encoder{}.
 
+-define(RECORDS, 2048).
+-define(RECORDS_ON_TRIAL, 128).
 -define(LARGE_RECORD_BYTES, 256).
 -define(BATCHES_PRUNED, 64).
 
@@ -28,24 +31,35 @@
 encoder(#{send_shape := Send, recv_shape := Recv, budget := Budget}) ->
     #encoder{send = Send, recv = Recv, most_bytes = min(Budget div 8, 32 bsl 20)}.
 
+%% How many records a batch may have.
+-spec limit(encoder()) -> pos_integer().
+limit(#encoder{mode = trial}) -> ?RECORDS_ON_TRIAL;
+limit(_) -> ?RECORDS.
+
+-spec try_whole(encoder()) -> encoder().
+try_whole(Encoder) -> Encoder#encoder{mode = trial}.
+
+-spec prune(tuple(), encoder()) -> tuple().
+prune(Record, #encoder{mode = {pruning, _}} = Encoder) -> prune_record(Record, Encoder);
+prune(Record, _) -> Record.
+
 %% Records come newest first.
 -spec encode([tuple()], encoder()) -> {binary(), encoder()}.
-encode(Records, #encoder{pruning = 0, most_bytes = Most} = Encoder) ->
-    Encoded = to_iovec(lists:reverse(Records)),
+encode(Records, #encoder{mode = Mode, most_bytes = Most} = Encoder) ->
+    Ordered = lists:reverse(Records),
+    Encoded = to_iovec(Ordered),
     Size = iolist_size(Encoded),
-    if
-        Size > Most -> encode(Records, Encoder#encoder{pruning = ?BATCHES_PRUNED});
-        Size > ?LARGE_RECORD_BYTES * length(Records) -> {iolist_to_binary(Encoded), Encoder#encoder{pruning = ?BATCHES_PRUNED}};
-        true -> {iolist_to_binary(Encoded), Encoder}
-    end;
-encode(Records, #encoder{pruning = Left, most_bytes = Most} = Encoder) ->
-    Pruned = lists:foldl(fun(Record, Older) -> [prune_record(Record, Encoder) | Older] end, [], Records),
-    Encoded = to_iovec(Pruned),
-    Batch = case iolist_size(Encoded) > Most of
-        true -> to_iovec(within(Pruned, Most));
+    Batch = case Size > Most of
+        true -> to_iovec(within([prune_record(Record, Encoder) || Record <- Ordered], Most));
         false -> Encoded
     end,
-    {iolist_to_binary(Batch), Encoder#encoder{pruning = Left - 1}}.
+    Next = case Mode of
+        {pruning, 1} -> trial;
+        {pruning, Left} -> {pruning, Left - 1};
+        _ when Size > ?LARGE_RECORD_BYTES * length(Records) -> {pruning, ?BATCHES_PRUNED};
+        _ -> whole
+    end,
+    {iolist_to_binary(Batch), Encoder#encoder{mode = Next}}.
 
 %% Large binaries are not copied until we know that they fit.
 -spec to_iovec([tuple()]) -> [binary()].
@@ -88,23 +102,23 @@ prune_message(#{source := monitor_cnode}, _) ->
     #{source => monitor_cnode};
 prune_message(Message, Shape) when tuple_size(Message) =< 8, Shape =/= all,
                                    Shape =:= none orelse not is_map_key(tuple_size(Message), Shape) ->
-    list_to_tuple([prune(Element, none) || Element <- tuple_to_list(Message)]);
+    list_to_tuple([prune_term(Element, none) || Element <- tuple_to_list(Message)]);
 prune_message(Message, Shape) ->
-    prune(Message, Shape).
+    prune_term(Message, Shape).
 
--spec prune(term(), shape()) -> term().
-prune(Term, all) ->
+-spec prune_term(term(), shape()) -> term().
+prune_term(Term, all) ->
     Term;
-prune(Term, _) when is_atom(Term); is_number(Term); is_pid(Term); is_reference(Term); Term =:= [] ->
+prune_term(Term, _) when is_atom(Term); is_number(Term); is_pid(Term); is_reference(Term); Term =:= [] ->
     Term;
-prune(Term, Shape) when is_map_key(tuple_size(Term), Shape) ->
+prune_term(Term, Shape) when is_map_key(tuple_size(Term), Shape) ->
     list_to_tuple(prune_elements(Term, 1, map_get(tuple_size(Term), Shape)));
-prune(_, _) ->
+prune_term(_, _) ->
     '$elided'.
 
 -spec prune_elements(tuple(), pos_integer(), [shape()]) -> [term()].
 prune_elements(_, _, []) -> [];
-prune_elements(Tuple, Index, [Shape | Shapes]) -> [prune(element(Index, Tuple), Shape) | prune_elements(Tuple, Index + 1, Shapes)].
+prune_elements(Tuple, Index, [Shape | Shapes]) -> [prune_term(element(Index, Tuple), Shape) | prune_elements(Tuple, Index + 1, Shapes)].
 
 %% The head and the bytes in memory of each record that shedding its process would have spared.
 -spec weights([tuple()]) -> [weight()].

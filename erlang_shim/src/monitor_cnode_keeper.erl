@@ -185,8 +185,9 @@ weigh(#keeper{crew = Crew, plan = #{budget := Budget}, weighed = Weighed, used =
 tracer_bytes(Tracer, {Each, Walked} = Known) ->
     Word = erlang:system_info(wordsize),
     Recent = now_ms() - Walked < ?WALK_EVERY_MS,
-    case Recent andalso process_info(Tracer, [message_queue_len, total_heap_size]) of
-        [{_, Length}, {_, Heap}] when Length > ?SHORT_MAILBOX ->
+    %% The tracer answers current_function and memory itself, at our priority: so either look ends a nap that is overdue.
+    case Recent andalso process_info(Tracer, [message_queue_len, total_heap_size, current_function]) of
+        [{_, Length}, {_, Heap}, _] when Length > ?SHORT_MAILBOX ->
             {Heap * Word, Length * Each, Known};
         _ ->
             case process_info(Tracer, [message_queue_len, total_heap_size, memory]) of

@@ -20,8 +20,9 @@
     sample = none :: sample()
 }).
 
--define(BATCH, 512).
 -define(WEIGHED_SINGLY, 8).
+-define(WEIGHED_TOGETHER, 128).
+-define(SHORT_RUN_QUEUE, 64).
 -define(HEAP_WORDS, 100000).
 -define(ASLEEP_AFTER_MS, 50).
 -define(SAMPLE_BYTES, 16384).
@@ -41,16 +42,14 @@ init(Keeper, {#{budget := Budget} = Plan, Pressure}) ->
     loop([], 0, #tracer{keeper = Keeper, pressure = Pressure, roster = Roster, encoder = Encoder, heavy_bytes = Budget div 16}).
 
 -spec loop([tuple()], non_neg_integer(), #tracer{}) -> no_return().
-loop(Records, Count, Tracer) when Count >= ?BATCH ->
-    loop([], 0, flush(Records, Tracer));
-loop(Records, Count, Tracer) when Count > 0, Count =< ?WEIGHED_SINGLY ->
+loop(Records, Count, Tracer) when Count > ?WEIGHED_SINGLY, Count band (?WEIGHED_TOGETHER - 1) =/= 0; Count =:= 0 ->
+    next(Records, Count, Tracer);
+loop(Records, Count, #tracer{encoder = Encoder} = Tracer) ->
     %% Huge messages come few at a time, and a second one on the heap would double it again.
-    case has_grown(Tracer) of
+    case Count >= monitor_cnode_batch:limit(Encoder) orelse has_grown(Tracer) of
         true -> loop([], 0, flush(Records, Tracer));
         false -> next(Records, Count, Tracer)
-    end;
-loop(Records, Count, Tracer) ->
-    next(Records, Count, Tracer).
+    end.
 
 -spec next([tuple()], non_neg_integer(), #tracer{}) -> no_return().
 next(Records, Count, Tracer) ->
@@ -60,11 +59,9 @@ next(Records, Count, Tracer) ->
         rest(flush(Records, Tracer))
     end.
 
-%% Letting messages gather for a moment halves the cost of each. Normal priority here would save a further 7%, but
-%% oversleeps often enough to cause gaps.
 -spec rest(#tracer{}) -> no_return().
 rest(#tracer{keeper = Keeper} = Tracer) ->
-    receive after 1 -> ok end,
+    nap(),
     receive
         Message -> take(Message, [], 0, Tracer)
     after ?ASLEEP_AFTER_MS ->
@@ -78,17 +75,28 @@ rest(#tracer{keeper = Keeper} = Tracer) ->
         end
     end.
 
+%% Letting messages gather for a moment halves the cost of each. Every one still wakes us in vain, unless we are in
+%% the run queue already, which low priority sees to. Behind a long queue we would oversleep; if one builds up
+%% during the nap, the keeper's next look gets us to its front.
+-spec nap() -> ok.
+nap() ->
+    Short = erlang:statistics(total_run_queue_lengths) =< ?SHORT_RUN_QUEUE * erlang:system_info(schedulers_online),
+    _ = Short andalso process_flag(priority, low),
+    receive after 1 -> ok end,
+    _ = process_flag(priority, high),
+    ok.
+
 %% The common cases are here, and all others in the roster, which keeps each watched process's head in this
 %% process's dictionary.
 -spec take(term(), [tuple()], non_neg_integer(), #tracer{}) -> no_return().
 take({trace, Pid, 'receive', Received} = Message, Records, Count, Tracer) when Received =/= timeout ->
     case get(Pid) of
-        Head when is_integer(Head) -> loop([{Head + ?RECV, Received} | Records], Count + 1, Tracer);
+        Head when is_integer(Head) -> keep({Head + ?RECV, Received}, Records, Count, Tracer);
         _ -> take_rare(Message, Records, Count, Tracer)
     end;
 take({trace, Pid, send, Sent, To} = Message, Records, Count, Tracer) ->
     case get(Pid) of
-        Head when is_integer(Head) -> loop([{Head + ?SEND, To, Sent} | Records], Count + 1, Tracer);
+        Head when is_integer(Head) -> keep({Head + ?SEND, To, Sent}, Records, Count, Tracer);
         _ -> take_rare(Message, Records, Count, Tracer)
     end;
 take(Message, Records, Count, Tracer) ->
@@ -100,8 +108,14 @@ take_rare({replan, Selection, Plan}, Records, Count, #tracer{roster = Roster} = 
 take_rare(Message, Records, Count, #tracer{roster = Roster} = Tracer) ->
     case monitor_cnode_roster:handle(Message, Records, Roster) of
         {More, Changed} -> loop(More, Count + 1, Tracer#tracer{roster = Changed});
-        More -> loop(More, Count + 1, Tracer)
+        [Record | Older] -> keep(Record, Older, Count, Tracer);
+        [] -> loop([], Count + 1, Tracer)
     end.
+
+%% What is pruned now is never copied by a garbage collection.
+-spec keep(tuple(), [tuple()], non_neg_integer(), #tracer{}) -> no_return().
+keep(Record, Records, Count, #tracer{encoder = Encoder} = Tracer) ->
+    loop([monitor_cnode_batch:prune(Record, Encoder) | Records], Count + 1, Tracer).
 
 -spec flush([tuple()], #tracer{}) -> #tracer{}.
 flush([], Tracer) ->
@@ -109,21 +123,22 @@ flush([], Tracer) ->
 flush(Records, #tracer{keeper = Keeper, encoder = Encoder, roster = Roster} = Tracer) ->
     {Reason, Noisy, Sample} = noisy(Records, Tracer),
     {All, Shed} = monitor_cnode_roster:shed(Noisy, Reason, Records, Roster),
-    {Batch, Next} = monitor_cnode_batch:encode(All, Encoder),
+    {Batch, Used} = monitor_cnode_batch:encode(All, Encoder),
     Keeper ! {self(), batch, Batch},
     _ = Reason =:= oversized andalso Noisy =/= [] andalso garbage_collect(),
+    %% A sample must weigh what the mailbox held.
+    Next = case Sample of none -> Used; _ -> monitor_cnode_batch:try_whole(Used) end,
     Tracer#tracer{encoder = Next, roster = monitor_cnode_roster:announce(Shed), heap_words = heap_words(), sample = Sample}.
 
 %% A few huge messages can use up the budget between two looks of the keeper, so the first one is enough.
 -spec noisy([tuple()], #tracer{}) -> {atom(), [non_neg_integer()], sample()}.
 noisy(Records, #tracer{pressure = Pressure, heavy_bytes = Heavy, sample = Sample} = Tracer) ->
     case {atomics:exchange(Pressure, 1, 0), Sample} of
-        {1, none} ->
-            sample(Records, {erlang:monotonic_time(millisecond) + ?LONGEST_SAMPLE_MS, []});
         {_, {_, _}} ->
             sample(Records, Sample);
-        {0, none} ->
-            {oversized, [Head || has_grown(Tracer), {Head, Bytes} <- monitor_cnode_batch:weights(Records), Bytes > Heavy], none}
+        {Pressed, none} ->
+            Huge = [Head || has_grown(Tracer), {Head, Bytes} <- monitor_cnode_batch:weights(Records), Bytes > Heavy],
+            {oversized, Huge, case Pressed of 1 -> {erlang:monotonic_time(millisecond) + ?LONGEST_SAMPLE_MS, []}; 0 -> none end}
     end.
 
 %% One small batch may hold nothing but a quiet process's event.
