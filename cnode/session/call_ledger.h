@@ -10,8 +10,8 @@
 
 namespace mcn {
 
-// Remembers calls by their tag. A reply through gen:reply/2 names its client and needs none of this; one that
-// a server writes out as a send, or leaves to another process, is known for a reply only by its tag.
+// Remembers calls by their tag. A reply that is traced as a send, or that a server leaves to another process,
+// is known for a reply only by that.
 class CallLedger {
  public:
   struct Call {
@@ -23,6 +23,8 @@ class CallLedger {
   void open(Bytes call_tag, Call call);
   // Moves the call to those that were answered. Null if it is neither open nor answered of late.
   const Call* answer(Bytes call_tag);
+  // The same, for the call that this server took: one that is passed on has the same tag at each.
+  const Call* answer(Bytes call_tag, uint64_t server);
 
   // Call it after each open(). Now and then it forgets the calls whose server is gone.
   template <typename IsGone>
@@ -48,6 +50,13 @@ class CallLedger {
       }
       return newer_.insert_or_assign(key, std::move(value)).first->second;
     }
+    Value* find(size_t key) {
+      for (auto* half : {&newer_, &older_}) {
+        if (half->empty()) continue;
+        if (const auto entry = half->find(key); entry != half->end()) return &entry->second;
+      }
+      return nullptr;
+    }
     std::optional<Value> take(size_t key) {
       for (auto* half : {&newer_, &older_}) {
         if (half->empty()) continue;
@@ -67,6 +76,9 @@ class CallLedger {
   };
 
   static constexpr size_t kFirstSweep = 1024;
+
+  const Call* find(size_t key);
+  const Call* close(size_t key);
 
   size_t sweep_at_ = kFirstSweep;
   Recent<Call, 100'000> open_;

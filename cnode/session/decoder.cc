@@ -1,5 +1,7 @@
 #include "cnode/session/decoder.h"
 
+#include <absl/hash/hash.h>
+
 #include "monitor/term/compare.h"
 
 namespace mcn {
@@ -14,6 +16,9 @@ Bytes take_bytes(const char*& at) {
   const char* start = std::exchange(at, skip(at));
   return {start, static_cast<size_t>(at - start)};
 }
+
+// Never 0.
+uint32_t digest_of(Bytes call_tag) { return static_cast<uint32_t>(absl::Hash<Bytes>()(call_tag)) | 1U; }
 
 // I/O, code loading and our own verdicts are not events.
 bool is_noise(const char* message) {
@@ -116,15 +121,14 @@ void Decoder::take(const Record& record, bool late) {
   Process& process = processes_[record.slot];
   if (late && record.kind != RecordKind::kForget)
     return lose(record.slot, "order", record.kind == RecordKind::kExit);
+  const RecordKind before = std::exchange(process.last, record.kind);
   if (record.kind == RecordKind::kRecv) {
-    process.quiet = false;
     if (!process.takes && !is_noise(record.fields.data())) emit(EventKind::kRecv, record.slot, record.fields);
   } else if (record.kind == RecordKind::kSend) {
-    process.quiet = false;
     if (!is_noise(skip(record.fields.data()))) emit(EventKind::kSend, record.slot, record.fields);
     if (pairs_calls_) take_send(record, process);
   } else if (!introduces) {
-    take_rare(record, process);
+    take_rare(record, process, before);
   }
 }
 
@@ -145,14 +149,13 @@ void Decoder::take_control(const Record& record) {
   }
 }
 
-void Decoder::take_rare(const Record& record, Process& process) {
-  const bool was_quiet = std::exchange(process.quiet, record.kind == RecordKind::kProbe);
+void Decoder::take_rare(const Record& record, Process& process, RecordKind before) {
   const auto as_event = [&](EventKind kind) { emit(kind, record.slot, record.fields); };
   switch (record.kind) {
     case RecordKind::kProbe:
       return;
     case RecordKind::kIdle:
-      if (was_quiet) as_event(EventKind::kIdle);
+      if (before == RecordKind::kProbe) as_event(EventKind::kIdle);
       return;
     case RecordKind::kTaken:
       if (process.takes && !is_noise(record.fields.data())) as_event(EventKind::kRecv);
@@ -167,13 +170,15 @@ void Decoder::take_rare(const Record& record, Process& process) {
     case RecordKind::kCall:
       return take_call(record);
     case RecordKind::kReply:
-      process.replied = true;
-      if (const char* at = skip(skip(record.fields.data())); pairs_calls_) calls_.answer(take_bytes(at));
-      return as_event(EventKind::kReply);
+      return take_reply(record, process);
     case RecordKind::kRejoin:
       return emit(EventKind::kFound, record.slot, signatures_[process.signature]);
     case RecordKind::kUncopied:
       return lose(record.slot, "reload", false);
+    case RecordKind::kUntraced:
+      if (before != RecordKind::kUntraced) lose(record.slot, "remote_send", false);
+      process.last = record.kind;
+      return;
     case RecordKind::kOversized:
     case RecordKind::kUndecodable:
       return lose(record.slot, record.kind == RecordKind::kOversized ? "oversized" : "undecodable",
@@ -204,9 +209,9 @@ void Decoder::introduce(const Record& record) {
   if (record.slot >= processes_.size()) processes_.resize(record.slot + 1);
   Process& process = processes_[record.slot];
   // A process is found again when it takes a selected name, which may be in the middle of a reply.
-  const bool replied = process.replied && process.known && record.kind == RecordKind::kFound;
+  const uint32_t replied = process.known && record.kind == RecordKind::kFound ? process.replied : 0;
   process = {
-      .signature = signature_numbers_[scratch_.view()], .known = true, .takes = takes, .replied = replied};
+      .signature = signature_numbers_[scratch_.view()], .replied = replied, .known = true, .takes = takes};
   pid_.assign(pid.data(), pid.size());
   std::memcpy(process.number.data(), pid.data() + pid.size() - kNumberFromEnd, process.number.size());
   emit(static_cast<EventKind>(record.kind), record.slot, event.wire);
@@ -218,7 +223,7 @@ void Decoder::lose(Slot slot, Bytes reason, bool exited) {
   exited ? emit(EventKind::kForget, slot, {})
          : emit(EventKind::kFound, slot, signatures_[processes_[slot].signature]);
   processes_[slot].known = !exited;
-  processes_[slot].quiet = processes_[slot].replied = false;
+  processes_[slot].last = RecordKind::kSkip;
 }
 
 bool Decoder::is_served(const CallLedger::Call& call) const {
@@ -236,15 +241,24 @@ void Decoder::take_call(const Record& record) {
   if (const std::optional<std::string> early = calls_.take_early_reply(call_tag)) take_delegated(*early);
 }
 
+void Decoder::take_reply(const Record& record, Process& process) {
+  const char* at = skip(skip(record.fields.data()));
+  const Bytes call_tag = take_bytes(at);
+  process.replied = digest_of(call_tag);
+  if (pairs_calls_) calls_.answer(call_tag, number_of(record.slot));
+  emit(EventKind::kReply, record.slot, record.fields);
+}
+
 void Decoder::take_send(const Record& record, Process& process) {
   const Term message = read(skip(record.fields.data()));
   if (!message.is_tuple(2)) return;
   const Term label = message.element(0);
-  if ((!label.is(Kind::kRef) && !label.is_cons()) || std::exchange(process.replied, false)) return;
+  if (!label.is(Kind::kRef) && !label.is_cons()) return;
   const char* at = message.data();
   const Bytes call_tag = take_bytes(at);
-  const CallLedger::Call* call = calls_.answer(call_tag);
-  if (call == nullptr || call->server != number_of(record.slot)) return;
+  if (process.replied != 0 && std::exchange(process.replied, 0) == digest_of(call_tag)) return;
+  const CallLedger::Call* call = calls_.answer(call_tag, number_of(record.slot));
+  if (call == nullptr) return;
   scratch_.clear();
   for (const Bytes field : {Bytes(call->client), take_bytes(at), call_tag}) scratch_.append(field);
   emit(EventKind::kReply, record.slot, scratch_.view());

@@ -48,19 +48,20 @@ class Decoder {
   struct Process {
     std::array<char, 8> number = {};  // as in the encoding of its pid
     uint32_t signature = 0;
+    uint32_t replied = 0;  // a digest of the tag of its last reply, whose send may be still to come
+    RecordKind last = RecordKind::kSkip;
     bool known = false;
-    bool takes = false;    // its receives report what they take
-    bool quiet = false;    // no event since the last probe
-    bool replied = false;  // the send of its last reply is still to come
+    bool takes = false;  // its receives report what they take
   };
 
   void take(const Record& record, bool late);
   void take_control(const Record& record);
-  void take_rare(const Record& record, Process& process);
+  void take_rare(const Record& record, Process& process, RecordKind before);
   void introduce(const Record& record);
   void lose(Slot slot, Bytes reason, bool exited);
   bool is_served(const CallLedger::Call& call) const;
   void take_call(const Record& record);
+  void take_reply(const Record& record, Process& process);
   void take_send(const Record& record, Process& process);
   void take_delegated(Bytes fields);
   void emit(EventKind kind, Slot slot, Bytes fields);

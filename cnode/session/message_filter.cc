@@ -1,93 +1,190 @@
+// Translates patterns and guards into the conditions of a match specification, in which '$1' is the message.
+// Whatever has no safe translation is left out, which only lets more messages pass.
 #include "cnode/session/message_filter.h"
 
-#include <absl/strings/match.h>
+#include <absl/container/flat_hash_map.h>
 
-#include "monitor/term/print.h"
+#include <algorithm>
+#include <optional>
+#include <vector>
 
 namespace mcn {
 namespace {
 
-// The VM tries the heads one by one, in the application's time.
-constexpr size_t kMostHeads = 32;
-constexpr size_t kDeepestHead = 8;
+// The VM tries the clauses one by one, in the application's time.
+constexpr size_t kMostClauses = 32;
+constexpr size_t kMostTests = 16;
+constexpr size_t kDeepestTest = 8;
+constexpr size_t kLargestTest = 1024;
+constexpr size_t kLargestConstant = 255;
 
-bool is_match_variable(Bytes atom) {
-  return atom == "_" ||
-         (absl::StartsWith(atom, "$") && atom.find_first_not_of("0123456789_$", 1) == Bytes::npos);
+// Functions that OTP 25's match specifications have, and that cost less than a copy of their arguments.
+constexpr auto kCheapFunctions = std::to_array<Bytes>(
+    {"+",       "-",         "rem",          "band",       "abs",     "not",    "and",
+     "or",      "hd",        "tl",           "length",     "element", "size",   "map_size",
+     "is_atom", "is_binary", "is_float",     "is_integer", "is_list", "is_map", "is_number",
+     "is_pid",  "is_port",   "is_reference", "is_tuple"});
+constexpr auto kComparisons = std::to_array<Bytes>({"=:=", "=/=", "==", "/=", "<", "=<", ">", ">="});
+
+// A part of a match specification, encoded.
+using Code = std::string;
+
+Code constant_code(Term value) { return Code(Message().tuple(2).atom("const").term(value).bytes()); }
+Code count_code(size_t count) { return Code(Message().integer(count).bytes()); }
+
+Code call_code(Bytes function, const std::vector<Code>& arguments) {
+  Code code(Message().tuple(arguments.size() + 1).atom(function).bytes());
+  for (const Code& argument : arguments) code += argument;
+  return code;
 }
 
-void write_head(Message& out, const Pattern& pattern, size_t depth = 0) {
-  const Term literal = pattern.literal;
-  const bool plain = literal.is(Kind::kInt) || literal.is(Kind::kNil) ||
-                     (literal.is(Kind::kAtom) && !is_match_variable(literal.bytes()));
-  if (pattern.op == Pattern::Op::kLiteral && plain) {
-    out.term(literal);
-  } else if (pattern.op == Pattern::Op::kBoth) {
-    write_head(out, pattern.children[pattern.children[0].op <= Pattern::Op::kSame ? 1 : 0], depth);
-  } else if (pattern.op == Pattern::Op::kTuple && depth < kDeepestHead) {
-    out.tuple(pattern.children.size());
-    for (const Pattern& child : pattern.children) write_head(out, child, depth + 1);
-  } else {
-    out.atom("_");
+bool is_portable_operand(const Expression& expression) {
+  const bool negated = expression.op == Expression::Op::kBuiltin && expression.builtin->name == "-";
+  const Expression& value = negated ? expression.operands.front() : expression;
+  return value.op == Expression::Op::kConstant && is_portable_constant(value.constant);
+}
+
+bool is_translatable_call(const Expression& call) {
+  if (call.builtin == nullptr) return false;
+  const Bytes name = call.builtin->name;
+  // Releases differ in how they compare 0.0 with -0.0, so one side must be known.
+  if (std::ranges::count(kComparisons, name) > 0)
+    return std::ranges::any_of(call.operands, is_portable_operand);
+  if (name == "map_get" || name == "is_map_key") return is_portable_operand(call.operands.front());
+  return std::ranges::count(kCheapFunctions, name) > 0 && call.operands.size() < 3;
+}
+
+// What a message must satisfy to match one pattern. A test that raises is false.
+class Conditions {
+ public:
+  explicit Conditions(const Pattern& message) { require(message, Code(Message().atom("$1").bytes()), 0); }
+
+  std::vector<Code> with(const std::vector<Expression>& guard) const {
+    // Literals tell messages apart soonest.
+    std::vector<Code> tests = literals_;
+    for (const Expression& test : guard) add_test(test, tests);
+    tests.insert(tests.end(), structure_.begin(), structure_.end());
+    tests.resize(std::min(tests.size(), kMostTests));
+    return tests;
   }
-}
+
+ private:
+  void require(const Pattern& pattern, const Code& place, size_t depth) {
+    if (depth > kDeepestTest) return;
+    const std::vector<Pattern>& children = pattern.children;
+    switch (pattern.op) {
+      case Pattern::Op::kBind:
+        places_[pattern.variable] = place;
+        return;
+      case Pattern::Op::kLiteral:
+        if (is_portable_constant(pattern.literal))
+          literals_.push_back(call_code("=:=", {place, constant_code(pattern.literal)}));
+        return;
+      case Pattern::Op::kBoth:
+        for (const Pattern& side : children) require(side, place, depth);
+        return;
+      case Pattern::Op::kTuple:
+        structure_.push_back(call_code("=:=", {call_code("size", {place}), count_code(children.size())}));
+        for (size_t i = 0; i < children.size(); ++i)
+          require(children[i], call_code("element", {count_code(i + 1), place}), depth + 1);
+        return;
+      case Pattern::Op::kList:
+        return require_list(children, place, depth);
+      case Pattern::Op::kMap:
+        return require_map(pattern, place, depth);
+      default:
+        return;
+    }
+  }
+
+  void require_list(absl::Span<const Pattern> rest, const Code& place, size_t depth) {
+    if (depth > kDeepestTest) return;
+    if (rest.size() == 1) return require(rest.front(), place, depth);
+    structure_.push_back(call_code("is_list", {place}));
+    require(rest.front(), call_code("hd", {place}), depth + 1);
+    require_list(rest.subspan(1), call_code("tl", {place}), depth + 1);
+  }
+
+  void require_map(const Pattern& map, const Code& place, size_t depth) {
+    for (size_t i = 0; i < map.children.size(); ++i) {
+      const Expression& key = map.expressions[i];
+      if (key.op != Expression::Op::kConstant || !is_portable_constant(key.constant)) continue;
+      structure_.push_back(call_code("is_map_key", {constant_code(key.constant), place}));
+      require(map.children[i], call_code("map_get", {constant_code(key.constant), place}), depth + 1);
+    }
+  }
+
+  // Not the right side of andalso alone: if the left one needs an unknown value, that decides.
+  void add_test(const Expression& test, std::vector<Code>& tests) const {
+    if (const std::optional<Code> code = condition(test)) return tests.push_back(*code);
+    if (test.op == Expression::Op::kAndAlso) add_test(test.operands.front(), tests);
+  }
+
+  // The VM's andalso and orelse insist on a boolean on the right too, so they may only join conditions.
+  std::optional<Code> condition(const Expression& test) const {
+    const bool conjunction = test.op == Expression::Op::kAndAlso;
+    if (!conjunction && test.op != Expression::Op::kOrElse) return value(test);
+    return call(conjunction ? "andalso" : "orelse", test, &Conditions::condition);
+  }
+
+  std::optional<Code> value(const Expression& expression) const {
+    if (expression.op == Expression::Op::kVariable) {
+      const auto place = places_.find(expression.variable);
+      return place == places_.end() ? std::nullopt : std::optional(place->second);
+    }
+    if (expression.op == Expression::Op::kConstant && is_portable_constant(expression.constant))
+      return constant_code(expression.constant);
+    if (!is_translatable_call(expression)) return std::nullopt;
+    return call(expression.builtin->name, expression, &Conditions::value);
+  }
+
+  std::optional<Code> call(Bytes function, const Expression& expression,
+                           std::optional<Code> (Conditions::*translate)(const Expression&) const) const {
+    std::vector<Code> arguments;
+    for (const Expression& operand : expression.operands) {
+      std::optional<Code> argument = (this->*translate)(operand);
+      if (!argument || argument->size() > kLargestTest) return std::nullopt;
+      arguments.push_back(*std::move(argument));
+    }
+    return call_code(function, arguments);
+  }
+
+  std::vector<Code> literals_;
+  std::vector<Code> structure_;
+  absl::flat_hash_map<VariableIndex, Code> places_;
+};
 
 }  // namespace
 
-void MessageFilter::add(const std::vector<Pattern>& fields) {
-  if (fields.empty()) return pass_all();
-  widen(shape_, fields.back());
-  Message message;
-  write_head(message, fields.back());
-  if (read(message.bytes().data()).is_atom("_")) return pass_all();
-  // The VM matches a send as [To, Message], and a receive as [Node, Sender, Message].
-  Message head;
-  kind_ == EventKind::kSend ? head.list(2) : head.list(3).atom("_");
-  heads_.emplace(head.atom("_").append(message).nil().bytes());
-  if (heads_.size() > kMostHeads) pass_all();
+bool is_portable_constant(Term constant) {
+  if (constant.is(Kind::kFloat)) return constant.as_float() != 0;
+  return constant.is(Kind::kInt) || constant.is(Kind::kAtom) || constant.is(Kind::kNil) ||
+         (constant.is_binary() && constant.size() / 8 <= kLargestConstant);
 }
 
-void MessageFilter::keep_whole_pairs() { shape_.tuples[2].assign(2, {.whole = true}); }
-
-void MessageFilter::keep_everything() { passes_all_ = shape_.whole = true; }
-
-void MessageFilter::widen(Shape& shape, const Pattern& pattern) {
-  if (pattern.op == Pattern::Op::kTuple) {
-    std::vector<Shape>& elements = shape.tuples[pattern.children.size()];
-    elements.resize(pattern.children.size());
-    for (size_t i = 0; i < elements.size(); ++i) widen(elements[i], pattern.children[i]);
-  } else if (pattern.op == Pattern::Op::kBoth) {
-    for (const Pattern& side : pattern.children) widen(shape, side);
-  } else if (pattern.op == Pattern::Op::kLiteral) {
-    const Term literal = pattern.literal;
-    shape.whole =
-        shape.whole || !(literal.is_number() || (literal.is(Kind::kAtom) && literal.bytes() != kElided));
-  } else {
-    shape.whole = shape.whole || pattern.op != Pattern::Op::kAny;
+void MessageFilter::add(const Pattern& message, const Guard& guard) {
+  if (passes_all_) return;
+  const Conditions conditions(message);
+  // Without the guard, its clauses take one place between them.
+  const bool guarded = !guard.empty() && clauses_.size() + guard.size() <= kMostClauses;
+  for (const std::vector<Expression>& clause : guarded ? guard : Guard(1)) {
+    const std::vector<Code> tests = conditions.with(clause);
+    Message list;
+    list.list(tests.size());
+    for (const Code& test : tests) list.term(read(test.data()));
+    clauses_.emplace(list.nil().bytes());
+    if (tests.empty() || clauses_.size() > kMostClauses) pass_all();
   }
 }
 
-void MessageFilter::write_heads(Message& out) const {
+void MessageFilter::write(Message& out) const {
   if (passes_all_) {
     out.atom("all");
     return;
   }
-  out.list(heads_.size());
-  for (const std::string& head : heads_) out.term(read(head.data()));
+  out.list(clauses_.size());
+  for (const std::string& clause : clauses_) out.term(read(clause.data()));
   out.nil();
-}
-
-void MessageFilter::write_shape(Message& out, const Shape& shape) {
-  if (shape.whole || shape.tuples.empty()) {
-    out.atom(shape.whole ? "all" : "none");
-    return;
-  }
-  out.map(shape.tuples.size());
-  for (const auto& [arity, elements] : shape.tuples) {
-    out.integer(arity).list(arity);
-    for (const Shape& element : elements) write_shape(out, element);
-    out.nil();
-  }
 }
 
 }  // namespace mcn

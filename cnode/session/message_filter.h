@@ -2,46 +2,29 @@
 
 #include <absl/container/btree_set.h>
 
-#include <map>
 #include <string>
-#include <vector>
 
 #include "cnode/link/message.h"
-#include "monitor/compile/pattern.h"
-#include "monitor/event/event.h"
+#include "monitor/compile/property.h"
 
 namespace mcn {
 
-// Which sends, or which receives, some pattern could match, and which parts of them it looks at. Both are
-// wider than the patterns, never narrower.
+// Lets the VM drop the messages of one kind that no action could match. It may pass more, never less.
 class MessageFilter {
  public:
-  explicit MessageFilter(EventKind kind) : kind_(kind) {}
-
-  // The field patterns of an action; none for _.
-  void add(const std::vector<Pattern>& fields);
+  // An action's pattern for the message, and its guard.
+  void add(const Pattern& message, const Guard& guard);
   void pass_all() { passes_all_ = true; }
-  void keep_whole_pairs();
-  void keep_everything();
 
-  // `all`, or the heads of a match specification.
-  void write_heads(Message& out) const;
-  // A monitor_cnode_batch:shape().
-  void write_shape(Message& out) const { write_shape(out, shape_); }
+  // A monitor_cnode_specs:filter().
+  void write(Message& out) const;
 
  private:
-  struct Shape {
-    bool whole = false;
-    std::map<size_t, std::vector<Shape>> tuples;  // by arity
-  };
-
-  static void widen(Shape& shape, const Pattern& pattern);
-  static void write_shape(Message& out, const Shape& shape);
-
-  EventKind kind_;
   bool passes_all_ = false;
-  absl::btree_set<std::string> heads_;
-  Shape shape_;
+  absl::btree_set<std::string> clauses_;  // encoded
 };
+
+// Whether the VM of every release compares this constant with any term as the engine does, and it is small.
+bool is_portable_constant(Term constant);
 
 }  // namespace mcn

@@ -9,7 +9,7 @@ constexpr int64_t kMostSlots = int64_t{1} << 27U;
 
 // How many fields each kind has; -1 for a kind that is never sent.
 constexpr std::array<int8_t, kRecordKinds> kRecordFields = {
-    4, 7, 1, 2, 1, 3, 3, 3, 1, 1, 0, 7, 0, -1, 1, 0, 1, 1, 0, 1, 0, 1, 0, 4, 0, 0, 1, -1, 0, -1, -1, 3};
+    4, 7, 1, 2, 1, 3, 3, 3, 1, 1, 0, 7, 0, -1, 1, 0, 1, 1, 0, 1, 0, 1, 0, 4, 0, 0, 1, -1, 0, 0, -1, 3};
 
 // Finds the end of terms that are too deep to use, so that the rest of their batch is not lost.
 const char* pass_over(const char* at, const char* end, size_t count) {

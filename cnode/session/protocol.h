@@ -36,6 +36,7 @@ enum class RecordKind : uint8_t {
   kOversized = 26,    // Kind of the record that was left out
   kUndecodable = 27,  // never sent: stands for a record that is nested too deeply
   kUncopied = 28,     // a call into a module that was just loaded, without its arguments
+  kUntraced = 29,     // a send to another node that the VM did not trace; it may be told several times
   kStamped = 31,
 };
 

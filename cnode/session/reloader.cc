@@ -77,7 +77,8 @@ void Reloader::on_replanned(int64_t token, Term outcome) {
 
 void Reloader::list_processes() {
   to_widen_.clear();
-  checker_.engine().for_each_selected(added(), [&](const Event& found) {
+  // A new property that watches replies changes the flags of the others' servers too.
+  checker_.engine().for_each_selected(next_, [&](const Event& found) {
     Message entry;
     entry.tuple(4).term(found.subject).tuple(3).term(found.fields[1]).term(found.fields[2]);
     entry.term(list_length(found.fields[3])).term(found.fields[4]).boolean(decoder_.takes(found.slot));

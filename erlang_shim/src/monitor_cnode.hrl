@@ -32,6 +32,7 @@
 -define(REJOIN, 25).
 -define(OVERSIZED, 26).
 -define(UNCOPIED, 28).
+-define(UNTRACED, 29).
 -define(STAMPED, 31).
 
 %% What monitor_cnode_receive puts into a module.

@@ -7,13 +7,12 @@
 -include("monitor_cnode.hrl").
 
 %% Which parts of a message some pattern looks at. Atoms, numbers, pids and references always stay.
--type shape() :: all | none | #{arity() => [shape()]}.
+-type shape() :: all | #{arity() => [shape()], map => [{Key :: term(), shape()}]}.
 
 -type weight() :: {Head :: non_neg_integer(), Bytes :: non_neg_integer()}.
 
 -record(encoder, {
-    send :: shape(),
-    recv :: shape(),
+    shapes :: #{atom() => shape()},
     most_bytes :: pos_integer(),
     %% Small messages go whole, so that reports show them. Large ones are cut down for some batches, and then a
     %% short one shows whether that is still needed.
@@ -28,8 +27,8 @@
 -define(BATCHES_PRUNED, 64).
 
 -spec encoder(monitor_cnode_keeper:plan()) -> encoder().
-encoder(#{send_shape := Send, recv_shape := Recv, budget := Budget}) ->
-    #encoder{send = Send, recv = Recv, most_bytes = min(Budget div 8, 32 bsl 20)}.
+encoder(#{shapes := Shapes, budget := Budget}) ->
+    #encoder{shapes = Shapes, most_bytes = min(Budget div 8, 32 bsl 20)}.
 
 %% How many records a batch may have.
 -spec limit(encoder()) -> pos_integer().
@@ -40,17 +39,17 @@ limit(_) -> ?RECORDS.
 try_whole(Encoder) -> Encoder#encoder{mode = trial}.
 
 -spec prune(tuple(), encoder()) -> tuple().
-prune(Record, #encoder{mode = {pruning, _}} = Encoder) -> prune_record(Record, Encoder);
+prune(Record, #encoder{mode = {pruning, _}, shapes = Shapes}) -> prune_record(Record, Shapes);
 prune(Record, _) -> Record.
 
 %% Records come newest first.
 -spec encode([tuple()], encoder()) -> {binary(), encoder()}.
-encode(Records, #encoder{mode = Mode, most_bytes = Most} = Encoder) ->
+encode(Records, #encoder{mode = Mode, shapes = Shapes, most_bytes = Most} = Encoder) ->
     Ordered = lists:reverse(Records),
     Encoded = to_iovec(Ordered),
     Size = iolist_size(Encoded),
     Batch = case Size > Most of
-        true -> to_iovec(within([prune_record(Record, Encoder) || Record <- Ordered], Most));
+        true -> to_iovec(within([prune_record(Record, Shapes) || Record <- Ordered], Most));
         false -> Encoded
     end,
     Next = case Mode of
@@ -86,23 +85,26 @@ oversized(Record) ->
     Head = element(1, Record),
     {Head - Head rem ?KINDS + ?OVERSIZED, Head rem ?KINDS}.
 
--spec prune_record(tuple(), encoder()) -> tuple().
-prune_record({Head, To, Message}, #encoder{send = Shape}) when Head rem ?KINDS =:= ?SEND ->
-    {Head, To, prune_message(Message, Shape)};
-prune_record({Head, Message}, #encoder{recv = Shape}) when Head rem ?KINDS =:= ?RECV; Head rem ?KINDS =:= ?TAKEN ->
-    {Head, prune_message(Message, Shape)};
-prune_record({?STAMPED, Order, Time, Record}, Encoder) ->
-    {?STAMPED, Order, Time, prune_record(Record, Encoder)};
-prune_record(Record, _) ->
-    Record.
+-spec prune_record(tuple(), #{atom() => shape()}) -> tuple().
+prune_record({?STAMPED, Order, Time, Record}, Shapes) ->
+    {?STAMPED, Order, Time, prune_record(Record, Shapes)};
+prune_record(Record, Shapes) ->
+    case {element(1, Record) rem ?KINDS, Record} of
+        {?SEND, {Head, To, Message}} -> {Head, To, prune_message(Message, map_get(send, Shapes))};
+        {Kind, {Head, Message}} when Kind =:= ?RECV; Kind =:= ?TAKEN -> {Head, prune_message(Message, map_get(recv, Shapes))};
+        {?CALL, {Head, Request, Client, Tag}} -> {Head, prune_message(Request, map_get(call, Shapes)), Client, Tag};
+        {?REPLY, {Head, Client, Reply, Tag}} -> {Head, Client, prune_message(Reply, map_get(reply, Shapes)), Tag};
+        {?CAST, {Head, Message}} -> {Head, prune_message(Message, map_get(cast, Shapes))};
+        {?INFO, {Head, Message}} -> {Head, prune_message(Message, map_get(info, Shapes))};
+        _ -> Record
+    end.
 
 %% The C node must still recognise I/O, code loading and its own verdicts, which are not events.
 -spec prune_message(term(), shape()) -> term().
-prune_message(#{source := monitor_cnode}, _) ->
-    #{source => monitor_cnode};
-prune_message(Message, Shape) when tuple_size(Message) =< 8, Shape =/= all,
-                                   Shape =:= none orelse not is_map_key(tuple_size(Message), Shape) ->
-    list_to_tuple([prune_term(Element, none) || Element <- tuple_to_list(Message)]);
+prune_message(Message, Shape) when Shape =:= all; map_get(source, Message) =:= monitor_cnode ->
+    Message;
+prune_message(Message, Shape) when tuple_size(Message) =< 8, not is_map_key(tuple_size(Message), Shape) ->
+    list_to_tuple([prune_term(Element, #{}) || Element <- tuple_to_list(Message)]);
 prune_message(Message, Shape) ->
     prune_term(Message, Shape).
 
@@ -113,6 +115,9 @@ prune_term(Term, _) when is_atom(Term); is_number(Term); is_pid(Term); is_refere
     Term;
 prune_term(Term, Shape) when is_map_key(tuple_size(Term), Shape) ->
     list_to_tuple(prune_elements(Term, 1, map_get(tuple_size(Term), Shape)));
+prune_term(Term, #{map := Values}) when is_map(Term) ->
+    Kept = [{Key, prune_term(map_get(Key, Term), Shape)} || {Key, Shape} <- Values, is_map_key(Key, Term)],
+    maps:from_list([{'$elided', '$elided'} || length(Kept) < map_size(Term)] ++ Kept);
 prune_term(_, _) ->
     '$elided'.
 

@@ -16,12 +16,13 @@
     otp := boolean(),
     replies := boolean(),
     ordered := boolean(),
-    send := all | [[term()]],
-    recv := all | [[term()]],
-    send_shape := monitor_cnode_batch:shape(),
-    recv_shape := monitor_cnode_batch:shape(),
+    unfiltered := boolean(),
+    filters := #{traffic() => monitor_cnode_specs:filter()},
+    shapes := #{traffic() => monitor_cnode_batch:shape()},
     budget := pos_integer()
 }.
+
+-type traffic() :: send | recv | call | reply | cast | info.
 
 -type message_bytes() :: {Each :: non_neg_integer(), Measured :: integer()}.
 

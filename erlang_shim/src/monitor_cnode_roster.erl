@@ -27,6 +27,7 @@
     next_head = 0 :: head(),
     live = 0 :: non_neg_integer(),
     free = [] :: [{head(), stamp()}],
+    needs_sends :: boolean(),
     announces :: boolean(),
     changed = false :: boolean(),
     %% When to trace each again.
@@ -47,7 +48,7 @@
 
 -spec new(monitor_cnode_vm:tracing(), monitor_cnode_selection:selection(), monitor_cnode_keeper:plan(), pid()) -> roster().
 new(Tracing, Selection, #{functions := Functions, ordered := Ordered, budget := Budget} = Plan, Scout) ->
-    #roster{announces = announces(Tracing, Plan),
+    #roster{announces = announces(Tracing, Plan), needs_sends = needs_sends(Plan),
             tracing = Tracing, selection = Selection, scout = Scout, names = monitor_cnode_selection:names(Selection),
             functions = maps:from_keys(Functions, []), origin = case Ordered of true -> stamp(); false -> none end,
             most_heads = Budget div ?BYTES_A_PROCESS * ?KINDS}.
@@ -55,7 +56,11 @@ new(Tracing, Selection, #{functions := Functions, ordered := Ordered, budget := 
 -spec replan(monitor_cnode_selection:selection(), monitor_cnode_keeper:plan(), roster()) -> roster().
 replan(Selection, #{functions := Functions} = Plan, #roster{tracing = Tracing} = Roster) ->
     Roster#roster{announces = announces(Tracing, Plan), selection = Selection, names = monitor_cnode_selection:names(Selection),
-                  functions = maps:from_keys(Functions, []), changed = true}.
+                  needs_sends = needs_sends(Plan), functions = maps:from_keys(Functions, []), changed = true}.
+
+%% As events of their own, and not just as replies.
+-spec needs_sends(monitor_cnode_keeper:plan()) -> boolean().
+needs_sends(#{filters := #{send := Filter}}) -> Filter =/= [].
 
 %% As the VM stamps a trace message. The C node waits for each order that is drawn, so each must be sent.
 -spec stamp() -> stamp().
@@ -149,10 +154,25 @@ traced(Head, {_, Pid, exit, Reason}, Stamp, Records, Roster) when is_integer(Hea
     {add({Head + ?EXIT, Reason}, Stamp, Records, Roster), release(Pid, Head, Stamp, Roster)};
 traced({muted, Head}, {_, Pid, exit, _}, Stamp, Records, Roster) ->
     {add({Head + ?FORGET}, Stamp, Records, Roster), release(Pid, Head, Stamp, Roster)};
+traced(Head, {_, Pid, send, Sent, To}, Stamp, Records, #roster{needs_sends = true} = Roster)
+  when is_integer(Head), node(To) =/= node(); is_integer(Head), element(2, To) =/= node() ->
+    watch_scheduling(Pid, Head, Roster),
+    add({Head + ?SEND, To, Sent}, Stamp, Records, Roster);
 traced(Head, Message, Stamp, Records, Roster) when is_integer(Head) ->
     add(record(Head, Message, Roster), Stamp, Records, Roster);
 traced(_, _, Stamp, Records, Roster) ->
     add({?SKIP}, Stamp, Records, Roster).
+
+%% The VM does not trace a send to another node if it has to pause while encoding it. All that shows is where
+%% the sender was scheduled out.
+-spec watch_scheduling(pid(), head(), roster()) -> ok.
+watch_scheduling(Pid, Head, #roster{tracing = Tracing}) ->
+    Flags = get(Head),
+    _ = lists:member(running, Flags) orelse begin
+        put(Head, [running | Flags]),
+        monitor_cnode_vm:enable(Tracing, Pid, [running])
+    end,
+    ok.
 
 -spec record(head(), tuple(), roster()) -> tuple().
 record(Head, {_, _, 'receive', timeout}, _) ->
@@ -178,6 +198,8 @@ record(Head, {_, _, call, {Module, Name, _} = Function, Args}, #roster{functions
 record(Head, {_, _, spawn, Child, Spawn}, _) ->
     {{Module, Function, Args}, _} = monitor_cnode_signature:of_spawn(Spawn),
     {Head + ?FORK, Child, Module, Function, Args};
+record(Head, {_, _, out, {erts_internal, dsend_continue_trap, _}}, _) ->
+    {Head + ?UNTRACED};
 record(_, _, _) ->
     {?SKIP}.
 
@@ -292,7 +314,7 @@ widen({Pid, Signature, Name, Took}, {Records, #roster{tracing = Tracing, shed = 
 -spec mute(pid(), head(), roster()) -> ok.
 mute(Pid, Head, #roster{tracing = Tracing}) ->
     put(Pid, {muted, Head}),
-    monitor_cnode_vm:disable(Tracing, Pid, [send, 'receive', call]).
+    monitor_cnode_vm:disable(Tracing, Pid, [send, 'receive', call, running]).
 
 %% Stops tracing the processes with these heads, for longer each time that it has to.
 -spec shed([head()], atom(), [tuple()], roster()) -> {[tuple()], roster()}.
@@ -333,7 +355,7 @@ readopt(Pid, _, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
 watched() -> [{Pid, get(Head)} || {Pid, Head} <- get(), is_pid(Pid), is_integer(Head)].
 
 -spec announces(monitor_cnode_vm:tracing(), monitor_cnode_keeper:plan()) -> boolean().
-announces(Tracing, #{ordered := Ordered, send := Sends, recv := Receipts}) ->
+announces(Tracing, #{ordered := Ordered, filters := #{send := Sends, recv := Receipts}}) ->
     monitor_cnode_vm:is_shared(Tracing) andalso (Ordered orelse Sends =/= all orelse Receipts =/= all).
 
 %% Where tracing is shared, the scout keeps a list of the watched processes while they are few.

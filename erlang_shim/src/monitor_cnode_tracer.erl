@@ -94,7 +94,7 @@ take({trace, Pid, 'receive', Received} = Message, Records, Count, Tracer) when R
         Head when is_integer(Head) -> keep({Head + ?RECV, Received}, Records, Count, Tracer);
         _ -> take_rare(Message, Records, Count, Tracer)
     end;
-take({trace, Pid, send, Sent, To} = Message, Records, Count, Tracer) ->
+take({trace, Pid, send, Sent, To} = Message, Records, Count, Tracer) when node(To) =:= node(); is_atom(To) ->
     case get(Pid) of
         Head when is_integer(Head) -> keep({Head + ?SEND, To, Sent}, Records, Count, Tracer);
         _ -> take_rare(Message, Records, Count, Tracer)

@@ -38,6 +38,7 @@ constexpr auto kGapReasons = std::to_array<Wording>({
     {"shim", "the shim on the node stopped"},
     {"oversized", "an event was too large to forward"},
     {"undecodable", "an event was nested too deeply, or is of a kind unknown here"},
+    {"remote_send", "the node's VM did not trace a send to another node"},
     {"order", "an event came too late to be put in order"},
     {"budget", "the obligations outgrew their budget"},
     {"cleared", "another tool cleared or replaced our tracing"},

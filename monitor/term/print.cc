@@ -156,6 +156,10 @@ class Printer {
         return entry.first.is_atom("__struct__") || entry.first.is_atom("__exception__");
       });
     }
+    const auto is_elision = [&](const MapEntry& entry) {
+      return abbreviating() && entry.first.is_atom(kElided);
+    };
+    const bool partial = std::erase_if(entries, is_elision) > 0;
     const bool keywords = elixir_ && std::ranges::all_of(entries, is_keyword_key, &MapEntry::first);
     add("{");
     for (size_t i = 0; i < entries.size() && next_item(i); ++i) {
@@ -167,6 +171,7 @@ class Printer {
         term(entries[i].second);
       }
     }
+    if (partial && room() > 0 && next_item(entries.size())) add("...");
     add("}");
   }
 

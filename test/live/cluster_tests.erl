@@ -109,3 +109,21 @@ check_many_nodes_under_load() ->
 cpu_ms(Monitor) ->
     Ticks = os:cmd(lists:concat(["awk '{print $14 + $15}' /proc/", live:os_pid(Monitor), "/stat"])),
     10 * list_to_integer(string:trim(Ticks)).
+
+check_a_send_to_another_node_that_the_vm_does_not_trace_is_a_gap() ->
+    [Node, Other] = [live:start_node(), live:start_node()],
+    Monitor = live:watch(Node, [{text, "with subject:loop(_) monitor every [_ ? ask] expect [_:_ ! {answer, _}]."}]),
+    Remote = list_to_atom(live:name(Other)),
+    Pid = live:on(Node, fun() ->
+        Client = spawn(Remote, subject, loop, [0]),
+        Server = subject:run(subject:start(), fun() -> Client ! hello end),
+        %% The tracer has dealt with the greeting when it has asked for the flag; a session's flags are not shown.
+        live:until(fun() -> lists:any(fun({_, Flags}) -> is_list(Flags) andalso lists:member(running, Flags) end,
+                                      element(2, process_info(hd(live:shim("tracer")), dictionary))) end),
+        subject:run(subject:tell(Server, ask), fun() -> Client ! {answer, lists:seq(1, 300000)} end),
+        Server ! stop,
+        live:wait_for([Server]),
+        Server
+    end),
+    {Status, Lines} = live:stop(Monitor),
+    ?assertMatch({4, [#{reason := "remote_send", pid := Pid}]}, {Status, live:select(Lines, #{type => "gap"})}).

@@ -84,7 +84,7 @@ check_a_backlog_in_the_monitor_misses_no_deadline() ->
     on(Node, fun() -> [gen_server:call(list_to_pid(Server), {answer, Slowly}) || _ <- lists:seq(1, 50)] end),
     live:kill(Monitor, "CONT"),
     {Status, Lines} = stop(Monitor),
-    ?assertMatch({0, #{properties := [#{events := 153}]}}, {Status, lists:last(Lines)}).
+    ?assertMatch({0, #{properties := [#{events := 102}]}}, {Status, lists:last(Lines)}).
 
 %% Debian builds Elixir and poolboy for its own OTP.
 debian_node(Libraries) ->

@@ -119,6 +119,26 @@ TEST(Decoder, AReplyFromElsewhereMayComeBeforeItsCall) {
   EXPECT_THAT(node.said, ElementsAre("no exit"));
 }
 
+TEST(Decoder, ACallThatIsPassedOnIsAnsweredByEachServerThatTookIt) {
+  Watched node("with m:loop(_) monitor every [call(_, _, _, T)] expect [reply(_, _, _, T)].");
+  BatchBuilder batch = BatchBuilder().init(0).init(1).init(2);
+  for (Slot slot = 0; slot < 3; ++slot) batch.add(kCall, slot, "get,<0.8.0>,[t]");
+  batch.add(kSend, 0, "<0.8.0>,{[t],ok}").add(kSend, 2, "<0.8.0>,{[t],ok}");
+  node.take(batch.add(kExit, 0, "normal").add(kExit, 2, "normal"));
+  EXPECT_THAT(node.said, IsEmpty());
+  node.take(BatchBuilder().add(kExit, 1, "normal"));
+  EXPECT_THAT(node.said, ElementsAre("no exit"));
+}
+
+TEST(Decoder, AReplyCountsOnceWhetherOrNotItsSendIsTraced) {
+  Watched node("with m:loop(_) monitor never [reply(_, _, _)].");
+  BatchBuilder batch = BatchBuilder().init(0);
+  for (const Bytes tag : {"[a]", "[b]", "[c]"}) batch.add(kCall, 0, absl::StrCat("get,<0.8.0>,", tag));
+  batch.add(kReply, 0, "<0.8.0>,ok,[a]").add(kSend, 0, "<0.8.0>,{[a],ok}");
+  node.take(batch.add(kReply, 0, "<0.8.0>,ok,[b]").add(kSend, 0, "<0.8.0>,{[c],ok}"));
+  EXPECT_THAT(node.said, testing::SizeIs(3));
+}
+
 TEST(Decoder, AMalformedBatchIsOneGapUntilTheShimStartsAgain) {
   Watched node("with m:loop(_) monitor never [_ ? bad].");
   const std::string whole = BatchBuilder().init(0).add(kRecv, 0, "{cut,short}").finish();
