@@ -56,6 +56,7 @@ encode(Records, #encoder{mode = Mode, shapes = Shapes, most_bytes = Most} = Enco
         {pruning, 1} -> trial;
         {pruning, Left} -> {pruning, Left - 1};
         _ when Size > ?LARGE_RECORD_BYTES * length(Records) -> {pruning, ?BATCHES_PRUNED};
+        trial when length(Records) < ?RECORDS_ON_TRIAL -> trial;
         _ -> whole
     end,
     {iolist_to_binary(Batch), Encoder#encoder{mode = Next}}.
@@ -89,7 +90,7 @@ oversized(Record) ->
 prune_record({?STAMPED, Order, Time, Record}, Shapes) ->
     {?STAMPED, Order, Time, prune_record(Record, Shapes)};
 prune_record(Record, Shapes) ->
-    case {element(1, Record) rem ?KINDS, Record} of
+    case {element(1, Record) band (?KINDS - 1), Record} of
         {?SEND, {Head, To, Message}} -> {Head, To, prune_message(Message, map_get(send, Shapes))};
         {Kind, {Head, Message}} when Kind =:= ?RECV; Kind =:= ?TAKEN -> {Head, prune_message(Message, map_get(recv, Shapes))};
         {?CALL, {Head, Request, Client, Tag}} -> {Head, prune_message(Request, map_get(call, Shapes)), Client, Tag};
@@ -113,6 +114,10 @@ prune_term(Term, all) ->
     Term;
 prune_term(Term, _) when is_atom(Term); is_number(Term); is_pid(Term); is_reference(Term); Term =:= [] ->
     Term;
+prune_term({First, Second}, #{2 := [A, B]}) ->
+    {prune_term(First, A), prune_term(Second, B)};
+prune_term({First, Second, Third}, #{3 := [A, B, C]}) ->
+    {prune_term(First, A), prune_term(Second, B), prune_term(Third, C)};
 prune_term(Term, Shape) when is_map_key(tuple_size(Term), Shape) ->
     list_to_tuple(prune_elements(Term, 1, map_get(tuple_size(Term), Shape)));
 prune_term(Term, #{map := Values}) when is_map(Term) ->
