@@ -9,7 +9,7 @@ namespace {
 
 // A pid ends in its number, its serial and its node's creation.
 constexpr size_t kNumberFromEnd = 12;
-constexpr size_t kPrefetchDistance = 16;
+constexpr ptrdiff_t kPrefetchDistance = 16;
 constexpr size_t kFewProcesses = 1024;
 
 Bytes take_bytes(const char*& at) {
@@ -20,20 +20,59 @@ Bytes take_bytes(const char*& at) {
 // Never 0.
 uint32_t digest_of(Bytes call_tag) { return static_cast<uint32_t>(absl::Hash<Bytes>()(call_tag)) | 1U; }
 
+bool has_noisy_label(Term message) {
+  if (message.is(Kind::kMap)) return map_find(message, Term::atom("source")).is_atom("monitor_cnode");
+  const Term label = read(message.data());
+  return (message.size() == 4 && label.is_atom("io_request")) ||
+         (message.size() == 2 && label.is_atom("code_server")) ||
+         (message.size() == 3 && (label.is_atom("io_reply") || label.is_atom("code_call")));
+}
+
 // I/O, code loading and our own verdicts are not events.
-bool is_noise(const char* message) {
-  if (load8(message) == tag::kMap)
-    return map_find(read(message), Term::atom("source")).is_atom("monitor_cnode");
-  const bool tagged =
-      load8(message) == tag::kSmallTuple && load8(message + 1) >= 2 && load8(message + 2) == tag::kAtom;
-  if (!tagged || load8(message + 3) < 8) return false;
-  const size_t arity = load8(message + 1);
-  const Term label = read(message + 2);
-  return (arity == 4 && label.is_atom("io_request")) || (arity == 2 && label.is_atom("code_server")) ||
-         (arity == 3 && (label.is_atom("io_reply") || label.is_atom("code_call")));
+[[gnu::always_inline]] inline bool is_noise(const char* message) {
+  const bool long_tag = load8(message) == tag::kSmallTuple && load8(message + 1) >= 2 &&
+                        load8(message + 2) == tag::kAtom && load8(message + 3) >= 8;
+  return (long_tag || load8(message) == tag::kMap) && has_noisy_label(read(message));
 }
 
 }  // namespace
+
+// An adopted process's first events can be stamped before the word that it was found.
+inline Decoder::Process* Decoder::find(Slot slot) {
+  return slot < processes_.size() && processes_[slot].known ? &processes_[slot] : nullptr;
+}
+
+inline Term Decoder::pid_of(const Process& process) {
+  const Term pid = Term::view(Kind::kPid, pid_.data(), pid_.size());
+  std::memcpy(pid_.data() + pid_.size() - kNumberFromEnd, process.number.data(), sizeof process.number);
+  return pid;
+}
+
+[[gnu::always_inline]] inline void Decoder::feed(Slot slot, Term subject) {
+  event_.slot = slot;
+  event_.subject = subject;
+  ++event_.number;
+  checker_.feed(event_);
+}
+
+// Sends and receives are nearly all records.
+[[gnu::always_inline]] inline void Decoder::take(const Record& record, bool late) {
+  event_.time = std::max(event_.time, epoch_ + record.time);
+  const bool sends = record.kind == RecordKind::kSend;
+  if ((!sends && record.kind != RecordKind::kRecv) || late) return take_other(record, late);
+  Process* process = find(record.slot);
+  if (process == nullptr) return;
+  process->last = record.kind;
+  const char* at = record.fields.data();
+  if (sends) event_.fields[0] = mcn::take(at);
+  if (!is_noise(at) && (sends || !process->takes)) {
+    event_.kind = static_cast<EventKind>(record.kind);
+    event_.wire = record.fields;
+    event_.fields[sends ? 1 : 0] = read(at);
+    feed(record.slot, pid_of(*process));
+  }
+  if (sends && pairs_calls_) take_send(record, *process);
+}
 
 Decoder::Decoder(Checker& checker, bool pairs_calls)
     : checker_(checker),
@@ -42,31 +81,36 @@ Decoder::Decoder(Checker& checker, bool pairs_calls)
 
 bool Decoder::take_batch(Bytes batch) {
   const bool whole = split_batch(batch, records_);
-  for (const Record& record : records_) {
-    // With many processes, waiting for memory would be most of the work.
-    const size_t soon = static_cast<size_t>(&record - records_.data()) + kPrefetchDistance;
-    if (processes_.size() > kFewProcesses && soon < records_.size() &&
-        records_[soon].slot < processes_.size()) {
-      __builtin_prefetch(&processes_[records_[soon].slot]);
-      checker_.engine().prefetch(records_[soon].slot);
+  // With many processes, waiting for memory would be most of the work.
+  const Record* fetched = records_.data() + (processes_.size() > kFewProcesses ? 0 : records_.size());
+  const Record* const end = records_.data() + records_.size();
+  for (const Record& record : absl::MakeConstSpan(records_)) {
+    for (; fetched != end && fetched - &record < kPrefetchDistance; ++fetched) {
+      if (fetched->slot >= processes_.size()) continue;
+      __builtin_prefetch(&processes_[fetched->slot]);
+      checker_.engine().prefetch(fetched->slot);
     }
-    if (record.kind == RecordKind::kReset) {
-      ++shim_resets_;
-      const Term reason = read(record.fields.data());
-      reset(broken_ || !reason.is(Kind::kAtom) ? "" : reason.bytes());
-    } else if (broken_) {
-      continue;
-    } else if (record.order == 0 && !sequencer_.holding()) {
+    if (record.order == 0 && record.kind < RecordKind::kTick && !broken_ && !sequencer_.holding()) {
       take(record, false);
     } else {
-      sequencer_.push(record);
+      take_in_order(record);
     }
-    if (record.kind == RecordKind::kTick) hooks_.tick_arrived();
   }
   if (whole || broken_) return true;
   reset("undecodable");
   broken_ = true;
   return false;
+}
+
+void Decoder::take_in_order(const Record& record) {
+  if (record.kind == RecordKind::kReset) {
+    ++shim_resets_;
+    const Term reason = read(record.fields.data());
+    return reset(broken_ || !reason.is(Kind::kAtom) ? "" : reason.bytes());
+  }
+  if (broken_) return;
+  sequencer_.push(record);
+  if (record.kind == RecordKind::kTick) hooks_.tick_arrived();
 }
 
 void Decoder::reset(Bytes reason) {
@@ -82,27 +126,15 @@ void Decoder::reset(Bytes reason) {
 void Decoder::report_loss(Bytes reason) { emit_reason(EventKind::kLoss, 0, reason); }
 
 Term Decoder::pid(Slot slot) {
-  if (slot >= processes_.size() || !processes_[slot].known) return Term::nil();
-  std::memcpy(pid_.data() + pid_.size() - kNumberFromEnd, processes_[slot].number.data(),
-              sizeof(Process::number));
-  return Term::view(Kind::kPid, pid_.data(), pid_.size());
+  const Process* process = find(slot);
+  return process == nullptr ? Term::nil() : pid_of(*process);
 }
 
 void Decoder::emit(EventKind kind, Slot slot, Bytes fields) {
   event_.kind = kind;
-  event_.slot = slot;
-  event_.subject = has_subject(kind) ? pid(slot) : Term::nil();
   event_.wire = fields;
-  if (kind == EventKind::kRecv) {
-    event_.fields[0] = read(fields.data());
-  } else if (kind == EventKind::kSend) {
-    event_.fields[0] = read(fields.data());
-    event_.fields[1] = read(skip(fields.data()));
-  } else if (!read_fields(event_)) {
-    return report_loss("undecodable");
-  }
-  ++event_.number;
-  checker_.feed(event_);
+  if (!read_fields(event_)) return report_loss("undecodable");
+  feed(slot, has_subject(kind) ? pid(slot) : Term::nil());
 }
 
 void Decoder::emit_reason(EventKind kind, Slot slot, Bytes reason) {
@@ -111,25 +143,15 @@ void Decoder::emit_reason(EventKind kind, Slot slot, Bytes reason) {
   emit(kind, slot, field.view());
 }
 
-void Decoder::take(const Record& record, bool late) {
-  event_.time = std::max(event_.time, epoch_ + record.time);
+void Decoder::take_other(const Record& record, bool late) {
   if (!record.has_process()) return take_control(record);
   const bool introduces = record.kind == RecordKind::kInit || record.kind == RecordKind::kFound;
   if (introduces) introduce(record);
-  // An adopted process's first events can be stamped before the word that it was found.
-  if (record.slot >= processes_.size() || !processes_[record.slot].known) return;
-  Process& process = processes_[record.slot];
+  Process* process = find(record.slot);
+  if (process == nullptr) return;
   if (late && record.kind != RecordKind::kForget)
     return lose(record.slot, "order", record.kind == RecordKind::kExit);
-  const RecordKind before = std::exchange(process.last, record.kind);
-  if (record.kind == RecordKind::kRecv) {
-    if (!process.takes && !is_noise(record.fields.data())) emit(EventKind::kRecv, record.slot, record.fields);
-  } else if (record.kind == RecordKind::kSend) {
-    if (!is_noise(skip(record.fields.data()))) emit(EventKind::kSend, record.slot, record.fields);
-    if (pairs_calls_) take_send(record, process);
-  } else if (!introduces) {
-    take_rare(record, process, before);
-  }
+  if (!introduces) take_rare(record, *process, std::exchange(process->last, record.kind));
 }
 
 void Decoder::take_control(const Record& record) {

@@ -54,7 +54,12 @@ class Decoder {
     bool takes = false;  // its receives report what they take
   };
 
+  Process* find(Slot slot);
+  Term pid_of(const Process& process);
+  void feed(Slot slot, Term subject);
+  void take_in_order(const Record& record);
   void take(const Record& record, bool late);
+  void take_other(const Record& record, bool late);
   void take_control(const Record& record);
   void take_rare(const Record& record, Process& process, RecordKind before);
   void introduce(const Record& record);

@@ -5,7 +5,7 @@
 namespace mcn {
 namespace {
 
-constexpr int64_t kMostSlots = int64_t{1} << 27U;
+constexpr uint64_t kMostSlots = uint64_t{1} << 27U;
 
 // How many fields each kind has; -1 for a kind that is never sent.
 constexpr std::array<int8_t, kRecordKinds> kRecordFields = {
@@ -29,40 +29,48 @@ const char* pass_over(const char* at, const char* end, size_t count) {
 }
 
 // -1 unless a natural number is there.
+[[gnu::noinline]] std::pair<int64_t, const char*> read_wide_natural(const char* at, const char* end) {
+  const char* after = validate(at, end);
+  if (after == nullptr) return {-1, at};
+  return {read(at).is(Kind::kInt) ? read(at).as_int() : -1, after};
+}
+
 [[gnu::always_inline]] inline int64_t take_natural(const char*& at, const char* end) {
   if (end - at >= 2 && load8(at) == tag::kByte) return load8((at += 2) - 1);
   if (end - at >= 5 && load8(at) == tag::kInt) return static_cast<int32_t>(load32((at += 5) - 4));
-  const char* after = validate(at, end);
-  if (after == nullptr) return -1;
-  const Term value = read(std::exchange(at, after));
-  return value.is(Kind::kInt) ? value.as_int() : -1;
+  const auto [value, after] = read_wide_natural(at, end);
+  at = after;
+  return value;
 }
 
-const char* take_record(const char* at, const char* end, Record& record, bool stamped = false) {
-  if (end - at < 4 || load8(at) != tag::kSmallTuple) return nullptr;
-  const int fields = load8(at + 1) - 1;
+// Leaves `at` at the fields.
+[[gnu::always_inline]] inline bool take_head(const char*& at, const char* end, Record& record) {
+  if (end - at < 4 || load8(at) != tag::kSmallTuple) return false;
+  const int arity = load8(at + 1);
   at += 2;
-  const int64_t head = take_natural(at, end);
-  if (head < 0 || head >= kMostSlots * int64_t{kRecordKinds} || fields < 0) return nullptr;
-  const uint64_t kind = static_cast<uint64_t>(head) % kRecordKinds;
-  if (fields != kRecordFields[kind]) return nullptr;
-  record.kind = static_cast<RecordKind>(kind);
-  record.slot = static_cast<Slot>(static_cast<uint64_t>(head) / kRecordKinds);
+  const auto head = static_cast<uint64_t>(take_natural(at, end));
+  record.kind = static_cast<RecordKind>(head % kRecordKinds);
+  record.slot = static_cast<Slot>(head / kRecordKinds);
+  return head < kMostSlots * kRecordKinds && arity == kRecordFields[head % kRecordKinds] + 1 && arity > 0;
+}
+
+const char* take_record(const char* at, const char* end, Record& record) {
+  if (!take_head(at, end, record)) return nullptr;
   if (record.kind == RecordKind::kStamped) {
-    if (stamped) return nullptr;
     record.order = take_natural(at, end);
     // Another scheduler's clock may be read a moment before the first stamp's.
     record.time = std::max<Time>(take_natural(at, end), 0);
-    return record.order >= 0 ? take_record(at, end, record, true) : nullptr;
+    if (record.order < 0 || !take_head(at, end, record) || record.kind == RecordKind::kStamped)
+      return nullptr;
   }
-  const char* after = validate_sequence(at, end, static_cast<size_t>(fields));
-  if (after == nullptr) {
+  const auto fields = static_cast<size_t>(kRecordFields[static_cast<size_t>(record.kind)]);
+  const char* after = validate_sequence(at, end, fields);
+  if (after == nullptr) [[unlikely]] {
     record.lost_kind = std::exchange(record.kind, RecordKind::kUndecodable);
-    after = pass_over(at, end, static_cast<size_t>(fields));
     // Without its first event, a process is not even known.
     const bool skippable =
         record.lost_kind != RecordKind::kInit && record.lost_kind != RecordKind::kDelegated;
-    return skippable ? after : nullptr;
+    return skippable ? pass_over(at, end, fields) : nullptr;
   }
   record.fields = {at, static_cast<size_t>(after - at)};
   if (record.kind == RecordKind::kOversized) record.lost_kind = static_cast<RecordKind>(read(at).as_int());

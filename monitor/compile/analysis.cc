@@ -91,6 +91,16 @@ void find_loops(const Property& property, NodeId wait, State& state) {
   state.skips_other_events = state.stays_on_any_event || state.otherwise.returns;
 }
 
+void find_next_states(const Property& property, State& state) {
+  for (Branch& branch : state.branches) {
+    const Node* node = &property.nodes[branch.next];
+    // Jumps cannot form a cycle, since recursion is guarded; but in a faulty property one may lead nowhere.
+    while (node->kind == Node::Kind::kRecurse && node->arguments.empty() && !node->operands.empty())
+      node = &property.nodes[node->operands.front()];
+    if (node->kind == Node::Kind::kWait && !branch.returns) branch.waits = node->state;
+  }
+}
+
 bool same_pattern(const Pattern& a, const Pattern& b) {
   return a.op == b.op && a.variable == b.variable && equal(a.literal, b.literal) && a.expressions.empty() &&
          b.expressions.empty() && a.op != Pattern::Op::kBinary &&
@@ -191,6 +201,7 @@ void analyse(Property& property, const std::vector<NodeFacts>& facts) {
     if (property.nodes[id].kind != Node::Kind::kWait) continue;
     State& state = property.states[property.nodes[id].state];
     find_loops(property, id, state);
+    find_next_states(property, state);
     finish_state(state, facts[id], known[id]);
     speed_up_matching(state);
   }

@@ -11,18 +11,11 @@ namespace {
 
 using ExpressionOp = Expression::Op;
 
-[[gnu::always_inline]] inline Term operand(const Expression& expression, Frame& frame) {
+Term evaluate_rare(const Expression& expression, Frame& frame);
+
+[[gnu::always_inline]] inline Term leaf(const Expression& expression, Frame& frame) {
   if (expression.op == ExpressionOp::kVariable) return frame.values[expression.variable];
   return expression.op == ExpressionOp::kConstant ? expression.constant : evaluate(expression, frame);
-}
-
-Term call_builtin(const Expression& expression, Frame& frame) {
-  std::array<Term, 3> arguments;
-  for (size_t i = 0; i < expression.builtin->arity; ++i) {
-    arguments[i] = operand(expression.operands[i], frame);
-    if (!arguments[i].is_value()) return arguments[i];
-  }
-  return expression.builtin->call(arguments.data(), frame.arena);
 }
 
 [[gnu::noinline]] Term call_on_pair(const Expression& expression, Term a, Term b, Frame& frame) {
@@ -31,17 +24,43 @@ Term call_builtin(const Expression& expression, Frame& frame) {
   return b.is_value() ? expression.builtin->call(arguments.data(), frame.arena) : b;
 }
 
+// evaluate(), with no call for a variable, a constant, or a small sum of two of them.
+[[gnu::always_inline]] inline Term operand(const Expression& expression, Frame& frame) {
+  if (expression.op == ExpressionOp::kVariable) return frame.values[expression.variable];
+  if (expression.op == ExpressionOp::kConstant) return expression.constant;
+  const bool adds = expression.op == ExpressionOp::kAdd;
+  if (!adds && expression.op != ExpressionOp::kSubtract) return evaluate_rare(expression, frame);
+  const Term a = leaf(expression.operands[0], frame);
+  const Term b = leaf(expression.operands[1], frame);
+  int64_t result = 0;
+  if (!a.is(Kind::kInt) || !b.is(Kind::kInt) ||
+      (adds ? __builtin_add_overflow(a.as_int(), b.as_int(), &result)
+            : __builtin_sub_overflow(a.as_int(), b.as_int(), &result))) {
+    return call_on_pair(expression, a, b, frame);
+  }
+  return Term::integer(result);
+}
+
+Term call_builtin(const Expression& expression, Frame& frame) {
+  std::array<Term, 3> arguments;
+  for (size_t i = 0; i < expression.builtin->arity; ++i) {
+    arguments[i] = leaf(expression.operands[i], frame);
+    if (!arguments[i].is_value()) return arguments[i];
+  }
+  return expression.builtin->call(arguments.data(), frame.arena);
+}
+
 Term short_circuit(const Expression& expression, Frame& frame) {
   const bool decisive = expression.op == ExpressionOp::kOrElse;
-  const Term left = operand(expression.operands[0], frame);
+  const Term left = leaf(expression.operands[0], frame);
   if (!left.is_value() || equal(left, Term::boolean(decisive))) return left;
-  return equal(left, Term::boolean(!decisive)) ? operand(expression.operands[1], frame) : Term::error();
+  return equal(left, Term::boolean(!decisive)) ? leaf(expression.operands[1], frame) : Term::error();
 }
 
 Term build_sequence(const Expression& expression, Frame& frame) {
   absl::InlinedVector<Term, 8> elements;
   for (const Expression& element : expression.operands) {
-    elements.push_back(operand(element, frame));
+    elements.push_back(leaf(element, frame));
     if (!elements.back().is_value()) return elements.back();
   }
   if (expression.op == ExpressionOp::kTuple) return frame.arena.tuple(elements);
@@ -49,12 +68,12 @@ Term build_sequence(const Expression& expression, Frame& frame) {
 }
 
 Term build_map(const Expression& expression, Frame& frame) {
-  const Term base = operand(expression.operands[0], frame);
+  const Term base = leaf(expression.operands[0], frame);
   if (!base.is(Kind::kMap)) return base.is_value() ? Term::error() : base;
   std::vector<MapEntry> entries = sorted_entries(base);
   for (const Expression& entry : absl::MakeSpan(expression.operands).subspan(1)) {
-    const Term key = operand(entry.operands[0], frame);
-    const Term value = operand(entry.operands[1], frame);
+    const Term key = leaf(entry.operands[0], frame);
+    const Term value = leaf(entry.operands[1], frame);
     if (!key.is_value() || !value.is_value()) return key.is_value() ? value : key;
     const auto has_key = [&](const MapEntry& old) { return equal(old.first, key); };
     if (entry.op == ExpressionOp::kReplace && std::ranges::none_of(entries, has_key)) return Term::error();
@@ -67,10 +86,10 @@ Term build_binary(const Expression& expression, Frame& frame) {
   Buffer bits;
   BitWriter writer(bits);
   for (const Expression& segment : expression.operands) {
-    const Term value = operand(segment.operands[0], frame);
+    const Term value = leaf(segment.operands[0], frame);
     if (!value.is_value()) return value;
     SegmentSize size;
-    if (segment.operands.size() > 1) size = operand(segment.operands[1], frame);
+    if (segment.operands.size() > 1) size = leaf(segment.operands[1], frame);
     if (size && !size->is_value()) return *size;
     if (!writer.append_segment(value, segment.type, size)) return Term::error();
   }
@@ -79,10 +98,6 @@ Term build_binary(const Expression& expression, Frame& frame) {
 
 [[gnu::noinline]] Term evaluate_rare(const Expression& expression, Frame& frame) {
   switch (expression.op) {
-    case ExpressionOp::kConstant:
-      return expression.constant;
-    case ExpressionOp::kVariable:
-      return frame.values[expression.variable];
     case ExpressionOp::kAndAlso:
     case ExpressionOp::kOrElse:
       return short_circuit(expression, frame);
@@ -102,39 +117,27 @@ Term build_binary(const Expression& expression, Frame& frame) {
   }
 }
 
-Truth test(const Expression& expression, Frame& frame) {
-  Term result;
-  if (expression.op == ExpressionOp::kSame || expression.op == ExpressionOp::kDifferent) {
-    const Term a = operand(expression.operands[0], frame);
-    const Term b = operand(expression.operands[1], frame);
-    if (a.is_value() && b.is_value()) {
-      return equal(a, b) == (expression.op == ExpressionOp::kSame) ? Truth::kTrue : Truth::kFalse;
-    }
-    result = a.is_value() ? b : a;
-  } else {
-    result = evaluate(expression, frame);
-  }
+[[gnu::noinline]] Truth truth_of(Term result) {
   if (result.is(Kind::kUnknown)) return Truth::kUnknown;
   return result.is_atom("true") ? Truth::kTrue : Truth::kFalse;
 }
 
+[[gnu::always_inline]] inline Truth test(const Expression& expression, Frame& frame) {
+  if (expression.op < ExpressionOp::kSame || expression.op > ExpressionOp::kAtLeast)
+    return truth_of(evaluate(expression, frame));
+  const Term a = leaf(expression.operands[0], frame);
+  const Term b = operand(expression.operands[1], frame);
+  if (!a.is(Kind::kInt) || !b.is(Kind::kInt)) return truth_of(call_on_pair(expression, a, b, frame));
+  // For each comparison, from kSame on: whether it holds when a is less, equal and greater.
+  static constexpr std::array<uint8_t, 6> kHolds = {0b010, 0b101, 0b100, 0b001, 0b110, 0b011};
+  const unsigned order = a.as_int() == b.as_int() ? 0b010 : (a.as_int() < b.as_int() ? 0b100 : 0b001);
+  const size_t comparison = static_cast<size_t>(expression.op) - static_cast<size_t>(ExpressionOp::kSame);
+  return (kHolds[comparison] & order) != 0 ? Truth::kTrue : Truth::kFalse;
+}
+
 }  // namespace
 
-Term evaluate(const Expression& expression, Frame& frame) {
-  if (expression.op != ExpressionOp::kAdd && expression.op != ExpressionOp::kSubtract) {
-    return evaluate_rare(expression, frame);
-  }
-  const Term a = operand(expression.operands[0], frame);
-  const Term b = operand(expression.operands[1], frame);
-  if (a.is(Kind::kInt) && b.is(Kind::kInt)) {
-    int64_t result = 0;
-    const bool overflow = expression.op == ExpressionOp::kAdd
-                              ? __builtin_add_overflow(a.as_int(), b.as_int(), &result)
-                              : __builtin_sub_overflow(a.as_int(), b.as_int(), &result);
-    if (!overflow) return Term::integer(result);
-  }
-  return call_on_pair(expression, a, b, frame);
-}
+Term evaluate(const Expression& expression, Frame& frame) { return operand(expression, frame); }
 
 Truth holds(const Guard& guard, Frame& frame) {
   Truth any = guard.empty() ? Truth::kTrue : Truth::kFalse;

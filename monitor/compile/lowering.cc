@@ -161,8 +161,7 @@ class Lowering {
       trigger.branch = branch;
       trigger.kind = alternative.kind;
       trigger.pattern.subject = scope_.pattern(alternative.subject);
-      for (const ast::Expr& field : alternative.fields)
-        trigger.pattern.fields.push_back(scope_.pattern(field));
+      for (const ast::Expr& field : alternative.fields) trigger.pattern.add_field(scope_.pattern(field));
       trigger.guard = scope_.guard(alternative.guard);
       note_family(alternative, trigger);
       if (!binds || action.alternatives.size() > 1) scope_.restore(outer);

@@ -6,28 +6,35 @@
 
 namespace mcn {
 
-bool Matcher::inspect(const Pattern& pattern, Term term) {
-  if (pattern.op != Pattern::Op::kTuple || !term.is(Kind::kTuple)) return inspect_rare(pattern, term);
-  const Pattern* child = pattern.children.data();
-  const Pattern* const end = child + term.size();
-  if (end != pattern.children.data() + pattern.children.size()) return false;
-  if (child == end) return true;
-  for (const char* at = term.data();; at = skip(at)) {
-    if (child->op == Pattern::Op::kLiteral && child->literal.is(Kind::kAtom) && load8(at) == tag::kAtom) {
-      // Tags are short: a loop beats a call of memcmp.
-      const Bytes name = child->literal.bytes();
-      if (load8(at + 1) != name.size()) return false;
-      for (size_t i = 0; i < name.size(); ++i) {
-        if (at[2 + i] != name[i]) return false;
-      }
-    } else if (child->op != Pattern::Op::kAny && !match(*child, read(at))) {
-      return false;
+bool Matcher::match_tuple(const Pattern& tuple, Term term) {
+  const Pattern* child = tuple.children.data();
+  const Pattern* end = child + tuple.children.size();
+  if (end != child + term.size()) return false;
+  for (const char* at = term.data(); child != end;) {
+    const Pattern& pattern = *child++;
+    const bool last = child == end;
+    if (pattern.op == Pattern::Op::kAny) {
+      if (!last) at = skip(at);
+    } else if (pattern.op == Pattern::Op::kBind) {
+      values_[pattern.variable] = last ? read(at) : take(at);
+    } else if (pattern.op == Pattern::Op::kLiteral && load8(at) == tag::kAtom) {
+      if (!pattern.literal.is_atom({at + 2, load8(at + 1)})) return false;
+      at += 2 + load8(at + 1);
+    } else if (pattern.op == Pattern::Op::kTuple && load8(at) == tag::kSmallTuple && last) {
+      // Going on in this loop saves a call for most messages.
+      child = pattern.children.data();
+      end = child + pattern.children.size();
+      if (end != child + load8(at + 1)) return false;
+      at += 2;
+    } else {
+      if (!match(pattern, read(at))) return false;
+      if (!last) at = skip(at);
     }
-    if (++child == end) return true;
   }
+  return true;
 }
 
-bool Matcher::inspect_rare(const Pattern& pattern, Term term) {
+bool Matcher::match_other(const Pattern& pattern, Term term) {
   if (term.is(Kind::kUnknown) && pattern.op != Pattern::Op::kBoth) return give_up(pattern);
   switch (pattern.op) {
     case Pattern::Op::kSame:

@@ -39,7 +39,8 @@ class Matcher {
   // False if it cannot match.
   [[gnu::always_inline]] bool match(const Pattern& pattern, Term term) {
     if (pattern.op == Pattern::Op::kAny) return true;
-    if (pattern.op != Pattern::Op::kBind) return inspect(pattern, term);
+    if (pattern.op == Pattern::Op::kTuple && term.is(Kind::kTuple)) return match_tuple(pattern, term);
+    if (pattern.op != Pattern::Op::kBind) return match_other(pattern, term);
     values_[pattern.variable] = term;
     return true;
   }
@@ -53,8 +54,8 @@ class Matcher {
   }
 
  private:
-  bool inspect(const Pattern& pattern, Term term);
-  bool inspect_rare(const Pattern& pattern, Term term);
+  bool match_tuple(const Pattern& tuple, Term term);
+  bool match_other(const Pattern& pattern, Term term);
   bool match_list(const Pattern& pattern, Term list);
   bool match_sole_list(const Pattern& list, Term arguments);
   bool match_map(const Pattern& pattern, Term map);

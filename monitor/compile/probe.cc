@@ -76,7 +76,7 @@ void add_probe(State& state, Trigger& trigger, size_t bound) {
   trigger.independent = is_independent(trigger, bound);
   ProbeBuilder builder(trigger.guard, bound);
   trigger.probe.subject = builder.relax(trigger.pattern.subject);
-  for (const Pattern& field : trigger.pattern.fields) trigger.probe.fields.push_back(builder.relax(field));
+  for (const Pattern& field : trigger.pattern.fields) trigger.probe.add_field(builder.relax(field));
   const std::vector<VariableIndex> key = builder.key();
   const auto index = static_cast<size_t>(std::ranges::find(state.keys, key) - state.keys.begin());
   if (key.empty() || index == State::kMaxKeys) return;

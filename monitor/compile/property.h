@@ -26,12 +26,18 @@ inline constexpr NodeId kDone = 0;
 struct EventPattern {
   Pattern subject;
   std::vector<Pattern> fields;
+  uint32_t inspected = 0;  // a bit for each field that is not _
+
+  void add_field(Pattern field) {
+    if (field.op != Pattern::Op::kAny) inspected |= 1U << fields.size();
+    fields.push_back(std::move(field));
+  }
 
   [[gnu::always_inline]] bool match(Matcher& matcher, const Event& event) const {
-    if (!matcher.match(subject, event.subject)) return false;
-    const Term* field = event.fields.data();
-    for (const Pattern& pattern : fields) {
-      if (!matcher.match(pattern, *field++)) return false;
+    if (subject.op != Pattern::Op::kAny && !matcher.match(subject, event.subject)) return false;
+    for (uint32_t left = inspected; left != 0; left &= left - 1) {
+      const auto index = static_cast<size_t>(std::countr_zero(left));
+      if (!matcher.match(fields[index], event.fields[index])) return false;
     }
     return true;
   }
@@ -57,7 +63,8 @@ struct Trigger {
 struct Branch {
   Span span;
   NodeId next = kDone;
-  bool returns = false;  // `next` is this state again, with the same values
+  bool returns = false;               // `next` is this state again, with the same values
+  std::optional<StateId> waits = {};  // `next` is this other state, and nothing else
 };
 
 struct Variable {

@@ -263,7 +263,11 @@ Expression Scope::application(const ast::Expr& expr) {
                                                                        {"+", Op::kAdd},
                                                                        {"-", Op::kSubtract},
                                                                        {"=:=", Op::kSame},
-                                                                       {"=/=", Op::kDifferent}});
+                                                                       {"=/=", Op::kDifferent},
+                                                                       {"<", Op::kLess},
+                                                                       {">", Op::kGreater},
+                                                                       {"=<", Op::kAtMost},
+                                                                       {">=", Op::kAtLeast}});
   const auto* own = std::ranges::find(kOwnOps, expr.name, &std::pair<Bytes, Op>::first);
   Expression compiled =
       composite(arity == 2 && own != kOwnOps.end() ? own->second : Op::kBuiltin, expr.operands);

@@ -21,4 +21,10 @@ Concerns::Concerns(const Program& program) {
   }
 }
 
+Concerns::Found Concerns::look_up(const Event& event) {
+  ++round_;
+  for (const uint32_t property : sieves_[action_index(event.kind)].passing(event)) noted_[property] = round_;
+  return {noted_.data(), round_};
+}
+
 }  // namespace mcn

@@ -12,16 +12,20 @@ class Concerns {
  public:
   explicit Concerns(const Program& program);
 
-  void note(const Event& event) {
-    if (noted_.empty()) return;
-    ++round_;
-    for (const uint32_t property : sieves_[action_index(event.kind)].passing(event))
-      noted_[property] = round_;
-  }
-  // False if the event that was last noted cannot change an instance of the property.
-  bool includes(uint32_t property) const { return noted_.empty() || noted_[property] == round_; }
+  struct Found {
+    const uint64_t* rounds = nullptr;  // by property; null for all
+    uint64_t round = 0;
+
+    // False if the event cannot change an instance of the property.
+    bool includes(uint32_t property) const { return rounds == nullptr || rounds[property] == round; }
+  };
+
+  // Valid until the next call.
+  Found find(const Event& event) { return noted_.empty() ? Found() : look_up(event); }
 
  private:
+  Found look_up(const Event& event);
+
   std::array<Sieve, kActionKinds> sieves_;
   std::vector<uint64_t> noted_;
   uint64_t round_ = 0;

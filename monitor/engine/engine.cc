@@ -19,7 +19,7 @@ void Engine::set_node(Bytes node) {
 
 void Engine::add_chunk(size_t chunk) {
   if (chunk >= chunks_.size()) chunks_.resize(chunk + 1);
-  chunks_[chunk] = std::make_unique<std::array<Process, kChunkSize>>();
+  chunks_[chunk] = std::make_unique<Chunk>();
 }
 
 Engine::Instance* Engine::instance_of(Slot slot, uint32_t property) {
@@ -30,7 +30,7 @@ Engine::Instance* Engine::instance_of(Slot slot, uint32_t property) {
 }
 
 Event Engine::introduction(Slot slot) {
-  const Bytes identity = process_at(slot).identity;
+  const Bytes identity = identity_at(slot);
   Event event;
   event.kind = EventKind::kFound;
   event.slot = slot;
@@ -41,12 +41,7 @@ Event Engine::introduction(Slot slot) {
   return event;
 }
 
-void Engine::feed(const Event& event) {
-  current_ = &event;
-  if (!deadlines_.empty()) pass_time();
-  if (event.kind > EventKind::kInit && event.kind <= EventKind::kTimeout && event.kind != EventKind::kExit) {
-    return deliver(event);
-  }
+void Engine::feed_other(const Event& event) {
   switch (event.kind) {
     case EventKind::kFork:
       return deliver(event);
@@ -77,29 +72,6 @@ void Engine::feed(const Event& event) {
   }
 }
 
-void Engine::deliver(const Event& event) {
-  ++events_;
-  Process& process = process_at(event.slot);
-  if (process.instances.empty()) return;
-  process.history = history_.append(process.history, event);
-  finished_one_ = false;
-  concerns_.note(event);
-  for (Instance& instance : process.instances) {
-    if (instance.phase == Instance::Phase::kRunning) {
-      Track& track = tracks_[instance.property];
-      if (!track.property->sees(event)) continue;
-      if (concerns_.includes(instance.property)) {
-        step(event.slot, instance, {.event = &event});
-      } else {
-        ++track.stats.events;
-      }
-    } else if (instance.is_member()) {
-      deliver_across(instance, event);
-    }
-  }
-  if (finished_one_ && !exiting_) note_if_unwatched(event.slot);
-}
-
 void Engine::introduce(const Event& event) {
   ++events_;
   const Slot slot = event.slot;
@@ -111,7 +83,7 @@ void Engine::introduce(const Event& event) {
                           list_length(event.fields[3]), event.fields[4]}) {
     encode(identity, part);
   }
-  process.identity.assign(identity.data(), identity.size());
+  identity_at(slot).assign(identity.data(), identity.size());
   process.history = history_.append(process.history, event);
   process.presence = Presence::kTraced;
   for (uint32_t index = 0; index < tracks_.size(); ++index) offer(event, index);

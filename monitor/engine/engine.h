@@ -28,15 +28,19 @@ class Engine {
  public:
   Engine(Program program, EngineListener& listener, EngineLimits limits = {});
 
-  void feed(const Event& event);
-  // Says that an event of `slot` comes soon, so that its state can be on its way into the cache.
-  void prefetch(Slot slot) const {
-    if (slot / kChunkSize < chunks_.size() && chunks_[slot / kChunkSize] != nullptr) {
-      const Process& process = (*chunks_[slot / kChunkSize])[slot % kChunkSize];
-      __builtin_prefetch(&process);
-      __builtin_prefetch(reinterpret_cast<const char*>(&process) + 64);
-      __builtin_prefetch(&process.identity);
-    }
+  void feed(const Event& event) {
+    current_ = &event;
+    if (!deadlines_.empty()) pass_time();
+    event.kind > EventKind::kExit&& event.kind <= EventKind::kTimeout ? deliver(event) : feed_other(event);
+  }
+  // Says that an event of `slot` comes soon, so that its state can be on its way into the cache. Unless this
+  // is inlined, gcc sees no effect in it and drops the call.
+  [[gnu::always_inline]] void prefetch(Slot slot) const {
+    if (slot / kChunkSize >= chunks_.size() || chunks_[slot / kChunkSize] == nullptr) return;
+    const char* process =
+        reinterpret_cast<const char*>(&chunks_[slot / kChunkSize]->processes[slot % kChunkSize]);
+    for (size_t line = 0; line < sizeof(Process); line += kCacheLineBytes)
+      __builtin_prefetch(process + line, 1);
   }
 
   // What node() gives in a guard.
@@ -58,6 +62,7 @@ class Engine {
 
  private:
   static constexpr size_t kChunkSize = 1024;
+  static constexpr size_t kCacheLineBytes = 64;
   static constexpr Slot kNodeWide = UINT32_MAX;
 
   struct Instance {
@@ -84,11 +89,16 @@ class Engine {
 
   enum class Presence : uint8_t { kGone, kTraced, kLost };
 
-  struct Process {
+  struct alignas(kCacheLineBytes) Process {
     History::Link history = 0;
     Presence presence = Presence::kGone;
     absl::InlinedVector<Instance, 1> instances;
-    std::string identity;  // its pid, then the fields of a kFound
+  };
+
+  struct Chunk {
+    std::array<Process, kChunkSize> processes;
+    // Apart, since few events need them: each pid, then the fields of a kFound.
+    std::array<std::string, kChunkSize> identities;
   };
 
   struct Track {
@@ -112,14 +122,16 @@ class Engine {
   };
 
   // engine.cc: processes come and go.
-  Process& process_at(Slot slot) {
+  Chunk& chunk_of(Slot slot) {
     const size_t chunk = slot / kChunkSize;
     if (chunk >= chunks_.size() || chunks_[chunk] == nullptr) [[unlikely]]
       add_chunk(chunk);
-    return (*chunks_[chunk])[slot % kChunkSize];
+    return *chunks_[chunk];
   }
+  Process& process_at(Slot slot) { return chunk_of(slot).processes[slot % kChunkSize]; }
+  std::string& identity_at(Slot slot) { return chunk_of(slot).identities[slot % kChunkSize]; }
   [[gnu::noinline]] void add_chunk(size_t chunk);
-  void deliver(const Event& event);
+  void feed_other(const Event& event);
   void introduce(const Event& event);
   void offer(const Event& event, uint32_t index);
   void become_idle(Slot slot);
@@ -131,12 +143,16 @@ class Engine {
   Event introduction(Slot slot);
   Instance* instance_of(Slot slot, uint32_t property);
 
+  // delivery.cc: one step.
+  void deliver(const Event& event);
+  void step(Slot slot, Instance& instance, const Stimulus& stimulus, bool joining = false);
+  void advance(Slot slot, Instance& instance, Track& track, const Stimulus& stimulus, bool joining);
+
   // instance.cc: an instance from its start to its verdict.
   void start(Slot slot, Instance& instance, const Event& init);
   void join_late(Slot slot, Instance& instance, const Event* init);
   void join_idle(Slot slot, Instance& instance, const Event& init);
   void start_part(Slot slot, Instance& instance, NodeId node, const Event* init);
-  void step(Slot slot, Instance& instance, const Stimulus& stimulus, bool joining = false);
   void settle(Slot slot, Instance& instance, Stimulus::Kind kind);
   void rejoin(Slot slot, Instance& instance);
   void schedule(Slot slot, Instance& instance, Time time);
@@ -162,7 +178,7 @@ class Engine {
   EngineLimits limits_;
   std::string node_;
   std::vector<Track> tracks_;
-  std::vector<std::unique_ptr<std::array<Process, kChunkSize>>> chunks_;
+  std::vector<std::unique_ptr<Chunk>> chunks_;
   absl::btree_set<Deadline> deadlines_;
   absl::flat_hash_set<Slot> maybe_waiting_;
   Stepper stepper_;

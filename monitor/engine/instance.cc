@@ -68,25 +68,6 @@ void Engine::start_part(Slot slot, Instance& instance, NodeId node, const Event*
   settle(slot, instance, Stimulus::Kind::kEvent);
 }
 
-void Engine::step(Slot slot, Instance& instance, const Stimulus& stimulus, bool joining) {
-  Track& track = tracks_[instance.property];
-  stepper_.enter(*track.property, current_->time, instance.late, joining);
-  outcome_.clear();
-  if (stimulus.event != nullptr) {
-    ++track.stats.events;
-    stepper_.frame().self = stimulus.event->subject;
-  }
-  const size_t before = instance.obligations.bytes();
-  instance.obligations.step(stepper_, stimulus, outcome_);
-  const size_t after = instance.obligations.bytes();
-  obligation_bytes_ += after - before;
-  if (after > before && (after > limits_.instance_bytes || obligation_bytes_ > limits_.total_bytes)) {
-    outcome_.over_budget = true;
-  }
-  const bool uneventful = after != 0 && !outcome_.violation && !outcome_.abandoned && !outcome_.over_budget;
-  if (!uneventful || track.timed) settle(slot, instance, stimulus.kind);
-}
-
 void Engine::settle(Slot slot, Instance& instance, Stimulus::Kind kind) {
   Track& track = tracks_[instance.property];
   const Property& property = *track.property;

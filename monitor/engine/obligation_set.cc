@@ -23,7 +23,7 @@ bool contains(Bytes obligations, Obligation wanted) {
 
 }  // namespace
 
-void ObligationSet::step(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome) {
+void ObligationSet::step_all(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome) {
   char* kept = listed_.data();
   const char* const end = kept + listed_.size();
   for (const char* at = kept; at != end;) {
@@ -37,22 +37,9 @@ void ObligationSet::step(Stepper& stepper, const Stimulus& stimulus, Outcome& ou
   }
   listed_.truncate(static_cast<size_t>(kept - listed_.data()));
   if (table_ != nullptr) table_->step(stepper, stimulus, outcome);
-  absorb(stepper, outcome);
 }
 
-void ObligationSet::absorb(Stepper& stepper, Outcome& outcome) {
-  const Bytes started = outcome.started.view();
-  if (started.empty()) return;
-  const Obligation first(started.data());
-  if (table_ == nullptr && listed_.empty() && first.bytes().size() == started.size() && first.is_plain()) {
-    listed_.append(started);
-  } else {
-    merge(stepper, outcome);
-  }
-  listed_.shrink();
-}
-
-[[gnu::noinline]] void ObligationSet::merge(Stepper& stepper, Outcome& outcome) {
+void ObligationSet::merge(Stepper& stepper, Outcome& outcome) {
   const bool many = count_of(listed_.view()) + count_of(outcome.started.view()) > kMostListed;
   absl::flat_hash_set<Bytes> seen;
   if (many) {
@@ -72,6 +59,7 @@ void ObligationSet::absorb(Stepper& stepper, Outcome& outcome) {
       listed_.append(obligation.bytes());
     }
   }
+  listed_.shrink();
 }
 
 size_t ObligationSet::count() const {

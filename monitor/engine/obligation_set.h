@@ -13,9 +13,22 @@ namespace mcn {
 class ObligationSet {
  public:
   // Steps every obligation that `stimulus` concerns, then takes in what they started. `outcome` was cleared.
-  void step(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome);
+  [[gnu::always_inline]] void step(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome) {
+    if (table_ != nullptr || !is_one(listed_.view())) {
+      step_all(stepper, stimulus, outcome);
+    } else if (!stepper.step(Obligation(listed_.data()), stimulus, outcome)) {
+      listed_.truncate(0);
+    }
+    absorb(stepper, outcome);
+  }
   // Takes in `outcome.started`, merging equal obligations.
-  void absorb(Stepper& stepper, Outcome& outcome);
+  [[gnu::always_inline]] void absorb(Stepper& stepper, Outcome& outcome) {
+    const Bytes started = outcome.started.view();
+    if (started.empty()) return;
+    if (table_ != nullptr || !listed_.empty() || !is_one(started) || !Obligation(started.data()).is_plain())
+      return merge(stepper, outcome);
+    listed_.assign(started);
+  }
 
   bool empty() const { return listed_.empty() && (table_ == nullptr || table_->size() == 0); }
   size_t bytes() const { return listed_.size() + (table_ == nullptr ? 0 : table_->bytes()); }
@@ -23,6 +36,10 @@ class ObligationSet {
   Time next_deadline(const Property& property) const;
 
  private:
+  static bool is_one(Bytes obligations) {
+    return !obligations.empty() && Obligation(obligations.data()).bytes().size() == obligations.size();
+  }
+  void step_all(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome);
   void merge(Stepper& stepper, Outcome& outcome);
 
   SmallBytes listed_;

@@ -25,6 +25,17 @@ class SmallBytes {
     size_ += bytes.size();
   }
 
+  [[gnu::always_inline]] void assign(Bytes bytes) {
+    if (spilled_ == nullptr && bytes.size() <= near_.size()) {
+      size_ = bytes.size();
+      std::memcpy(near_.data(), bytes.data(), bytes.size());
+      return;
+    }
+    size_ = 0;
+    append(bytes);
+    shrink();
+  }
+
   // Gives back what a burst left unused.
   void shrink() {
     if (capacity() > kLargestIdle && size_ < capacity() / 8) reallocate(size_ + near_.size());

@@ -15,6 +15,26 @@ constexpr size_t kMaxShownValueBytes = 512;
 constexpr size_t kMaxWorkInOneStep = 10'000'000;
 constexpr size_t kMaxStartedBytes = 4 * kMaxTermBytes;
 
+// Which branches an event takes. Triggers come by branch, and `until` last.
+struct Choice {
+  static constexpr uint32_t kNone = Trigger::kUntil - 1;
+
+  uint32_t taken = kNone;  // the last one
+  uint32_t doubtful = kNone;
+  uint32_t doubts = 0;  // branches that an unknown value keeps from being taken or not
+
+  bool takes(uint32_t branch, Truth matches) {
+    if (matches == Truth::kFalse) return false;
+    if (matches == Truth::kUnknown) {
+      if (std::exchange(doubtful, branch) != branch) ++doubts;
+      return false;
+    }
+    if (doubtful == branch) --doubts;
+    taken = branch;
+    return true;
+  }
+};
+
 void note_binding(std::vector<Binding>& bindings, Bytes name, Term value) {
   if (value.is_value() && !absl::StartsWith(name, "_")) bindings.push_back({name, OwnedTerm(value)});
 }
@@ -32,13 +52,26 @@ void note_binding(std::vector<Binding>& bindings, Bytes name, Term value) {
 
 void Stepper::load(Obligation obligation, const State& state) { load_values(obligation, state); }
 
-void Stepper::wait(StateId id, Outcome& outcome) {
-  const State& state = property_->states[id];
+// False if the state is abandoned instead.
+[[gnu::noinline]] bool Stepper::may_wait_late(const State& state, Outcome& outcome) const {
   const bool too_late = joining_ && state.demands_beginning;
-  if (too_late || (late_ && state.reaches_opening_violation)) {
-    outcome.abandoned = true;
-    if (too_late || !state.reaches_lasting_violation) return;
+  if (!too_late && !(late_ && state.reaches_opening_violation)) return true;
+  outcome.abandoned = true;
+  return !too_late && state.reaches_lasting_violation;
+}
+
+[[gnu::noinline]] void Stepper::put_shown_values(const State& state, Buffer& out) {
+  for (const Variable& variable : state.shown) {
+    const size_t before = out.size();
+    if (encode(out, frame_.values[variable.index]) && out.size() - before <= kMaxShownValueBytes) continue;
+    out.truncate(before);
+    out.put8(tag::kUnknown);
   }
+}
+
+[[gnu::always_inline]] inline void Stepper::wait(StateId id, Outcome& outcome) {
+  const State& state = property_->states[id];
+  if ((late_ || joining_) && !may_wait_late(state, outcome)) return;
   Buffer& out = outcome.started;
   const size_t start = Obligation::open(out, id);
   if (state.within) {
@@ -55,13 +88,7 @@ void Stepper::wait(StateId id, Outcome& outcome) {
     }
   }
   const size_t identity_end = out.size();
-  for (const Variable& variable : state.shown) {
-    if (!keeps_shown_) break;
-    const size_t before = out.size();
-    if (encode(out, frame_.values[variable.index]) && out.size() - before <= kMaxShownValueBytes) continue;
-    out.truncate(before);
-    out.put8(tag::kUnknown);
-  }
+  if (!state.shown.empty() && keeps_shown_) put_shown_values(state, out);
   Obligation::seal(out, start, identity_end);
 }
 
@@ -144,40 +171,44 @@ void Stepper::unfold(NodeId id, Span span, Outcome& outcome) {
   }
 }
 
+// True if the obligation stays, given that it would without this.
+[[gnu::noinline]] bool Stepper::on_doubt(const State& state, Outcome& outcome) const {
+  outcome.abandoned = true;
+  // One member's unknown beginning says nothing about the others'.
+  return state.kind != State::Kind::kEvery || (joining_ && property_->across && !state.until);
+}
+
+[[gnu::noinline]] bool Stepper::on_no_match(const State& state, Outcome& outcome) {
+  if (state.otherwise.returns) return true;
+  if (state.otherwise.next == kDone) outcome.unmatched = &state;
+  unfold(state.otherwise.next, state.otherwise.span, outcome);
+  return false;
+}
+
 bool Stepper::on_event(Obligation obligation, const Event& event, Outcome& outcome) {
   const State& state = property_->states[obligation.state()];
   const std::vector<uint32_t>& candidates = state.triggers_for(event);
   if (candidates.empty() && state.skips_other_events) return true;
   load_values(obligation, state);
   bool stays = state.stays_on_any_event;
-  bool matched = false;
-  bool ended = false;
-  std::optional<uint32_t> taken;
-  std::optional<uint32_t> doubtful;
-  size_t doubts = 0;
+  Choice choice;
   Matcher matcher(frame_);
-  const Trigger* tried = nullptr;
-  bool fits = false;
+  const Trigger* const triggers = state.triggers.data();
+  const Trigger* fitting = nullptr;  // the last one whose pattern matched
   for (const uint32_t index : candidates) {
-    const Trigger& trigger = state.triggers[index];
-    if (taken == trigger.branch) continue;
-    if (!trigger.repeats_pattern || tried != &trigger - 1) {
+    const Trigger& trigger = triggers[index];
+    if (choice.taken == trigger.branch) continue;
+    if (!trigger.repeats_pattern || fitting != &trigger - 1) {
       matcher.restart();
-      fits = trigger.pattern.match(matcher, event);
+      if (!trigger.pattern.match(matcher, event)) continue;
     }
-    tried = &trigger;
-    const Truth result = fits ? matcher.conclude(trigger.guard) : Truth::kFalse;
-    if (result == Truth::kFalse) continue;
-    if (result == Truth::kUnknown) {
-      if (std::exchange(doubtful, trigger.branch) != trigger.branch) ++doubts;
+    fitting = &trigger;
+    if (!choice.takes(trigger.branch, matcher.conclude(trigger.guard)) || trigger.branch == Trigger::kUntil)
       continue;
-    }
-    if (doubtful == trigger.branch) --doubts;
-    taken = trigger.branch;
-    matched = true;
-    if (trigger.branch == Trigger::kUntil) {
-      ended = true;
-    } else if (const Branch& branch = state.branches[trigger.branch]; branch.returns) {
+    const Branch& branch = state.branches[trigger.branch];
+    if (branch.waits) {
+      wait(*branch.waits, outcome);
+    } else if (branch.returns) {
       stays = true;
     } else if (branch.next != kDone) {
       unfold(branch.next, branch.span, outcome);
@@ -185,17 +216,9 @@ bool Stepper::on_event(Obligation obligation, const Event& event, Outcome& outco
   }
   // A guard that ran out of room is not known to be false.
   if (frame_.arena.exhausted()) outcome.over_budget = true;
-  if (doubts > 0) {
-    outcome.abandoned = true;
-    // One member's unknown beginning says nothing about the others'.
-    const bool goes_on = state.kind != State::Kind::kEvery || (joining_ && property_->across && !state.until);
-    return stays && goes_on;
-  }
-  if (matched || stays) return stays && !ended;
-  if (state.otherwise.returns) return true;
-  if (state.otherwise.next == kDone) outcome.unmatched = &state;
-  unfold(state.otherwise.next, state.otherwise.span, outcome);
-  return false;
+  if (choice.doubts > 0) return on_doubt(state, outcome) && stays;
+  if (choice.taken == Choice::kNone) return stays || on_no_match(state, outcome);
+  return stays && choice.taken != Trigger::kUntil;
 }
 
 bool Stepper::on_time_or_exit(Obligation obligation, const Stimulus& stimulus, Outcome& outcome) {

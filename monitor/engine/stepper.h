@@ -85,7 +85,11 @@ class Stepper {
   template <typename Range, typename Advance>
   void disjoin(const Range& alternatives, Outcome& outcome, Advance advance);
   void load_values(Obligation obligation, const State& state);
+  bool on_doubt(const State& state, Outcome& outcome) const;
+  bool on_no_match(const State& state, Outcome& outcome);
   void wait(StateId id, Outcome& outcome);
+  bool may_wait_late(const State& state, Outcome& outcome) const;
+  void put_shown_values(const State& state, Buffer& out);
   void recurse(const Node& node, Span span, Outcome& outcome);
   void fail(const Node& node, Span span, Outcome& outcome);
 

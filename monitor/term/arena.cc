@@ -48,7 +48,7 @@ Bytes Arena::keep(Bytes bytes) {
     used_ = 0;
   }
   char* at = blocks_.back().data() + used_;
-  std::ranges::copy(bytes, at);
+  if (!bytes.empty()) std::memcpy(at, bytes.data(), bytes.size());
   used_ += bytes.size();
   total_ += bytes.size();
   return {at, bytes.size()};

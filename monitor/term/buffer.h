@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "monitor/term/term.h"
@@ -20,9 +21,9 @@ class Buffer {
 
   // Room for `count` more bytes, valid until the next append.
   char* extend(size_t count) {
-    if (size_ + count > storage_.size()) grow(count);
-    size_ += count;
-    return storage_.data() + size_ - count;
+    if (size_ + count > storage_.size()) [[unlikely]]
+      grow(count);
+    return storage_.data() + std::exchange(size_, size_ + count);
   }
 
   void append(Bytes bytes) {
@@ -40,14 +41,14 @@ class Buffer {
     put32(value);
   }
   void patch32(size_t offset, uint64_t value) { store32(data() + offset, value); }
-
- private:
   static void store32(char* at, uint64_t value) {
     at[0] = static_cast<char>(value >> 24U);
     at[1] = static_cast<char>(value >> 16U);
     at[2] = static_cast<char>(value >> 8U);
     at[3] = static_cast<char>(value);
   }
+
+ private:
   [[gnu::noinline]] void grow(size_t count) { storage_.resize(std::max(size_ + count, 2 * storage_.size())); }
 
   std::vector<char> storage_;

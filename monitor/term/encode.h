@@ -20,12 +20,13 @@ enum class Form : uint8_t {
 };
 
 void put_wide_integer(Buffer& out, int64_t value);
-inline void put_integer(Buffer& out, int64_t value) {
+[[gnu::always_inline]] inline void put_integer(Buffer& out, int64_t value) {
   if (value >= 0 && value < 256) {
     out.put16((uint64_t{tag::kByte} << 8U) | static_cast<uint64_t>(value));
   } else if (value == static_cast<int32_t>(value)) {
-    out.put8(tag::kInt);
-    out.put32(static_cast<uint64_t>(value));
+    char* at = out.extend(5);
+    *at = tag::kInt;
+    Buffer::store32(at + 1, static_cast<uint64_t>(value));
   } else {
     put_wide_integer(out, value);
   }

@@ -54,6 +54,19 @@ inline uint32_t load32(const char* at) {
 }
 inline uint64_t load64(const char* at) { return (uint64_t{load32(at)} << 32U) | load32(at + 4); }
 
+// For `size` bytes, from one to two times `kWidth`.
+template <size_t kWidth>
+[[gnu::always_inline]] inline bool same_ends(const char* a, const char* b, size_t size) {
+  return std::memcmp(a, b, kWidth) == 0 && std::memcmp(a + size - kWidth, b + size - kWidth, kWidth) == 0;
+}
+
+// For names, which are short: two overlapping words beat a call of memcmp.
+[[gnu::always_inline]] inline bool same_bytes(const char* a, const char* b, size_t size) {
+  if (size < 4) return size < 2 ? size == 0 || *a == *b : same_ends<2>(a, b, size);
+  if (size < 8) return same_ends<4>(a, b, size);
+  return size <= 16 ? same_ends<8>(a, b, size) : std::memcmp(a, b, size) == 0;
+}
+
 class Term {
  public:
   constexpr Term() = default;
@@ -83,7 +96,9 @@ class Term {
   bool is_cons() const { return is(Kind::kList) || is(Kind::kString); }
   bool is_list() const { return is_cons() || is(Kind::kNil); }
   bool is_binary() const { return is(Kind::kBits) && size() % 8 == 0; }
-  bool is_atom(Bytes name) const { return is(Kind::kAtom) && bytes() == name; }
+  [[gnu::always_inline]] bool is_atom(Bytes name) const {
+    return is(Kind::kAtom) && size() == name.size() && same_bytes(data(), name.data(), name.size());
+  }
   bool is_tuple(size_t arity) const { return is(Kind::kTuple) && size() == arity; }
   bool is_value() const { return kind() < Kind::kUnknown; }
 
@@ -152,8 +167,14 @@ const char* skip_many(const char* at, size_t count);
 
 // Reads one term of a sequence and moves past it.
 [[gnu::always_inline]] inline Term take(const char*& at) {
-  const Term term = read(at);
-  at = skip(at);
+  const char* const start = at;
+  if (load8(start) == tag::kByte || load8(start) == tag::kInt) {
+    at = skip(start);
+    return Term::integer(load8(start) == tag::kByte ? load8(start + 1)
+                                                    : static_cast<int32_t>(load32(start + 1)));
+  }
+  const Term term = read(start);
+  at = term.is(Kind::kAtom) || term.is(Kind::kPid) ? term.data() + term.size() : skip(start);
   return term;
 }
 

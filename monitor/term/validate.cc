@@ -24,33 +24,13 @@ const char* validate_small_integer(const char* at, const char* end) {
   return load8(at) == tag::kInt ? advance(at, end, 5) : nullptr;
 }
 
-const char* validate_rare(const char* at, const char* end, int depth);
+const char* validate_one(const char* at, const char* end, int depth);
 
 const char* validate_many(const char* at, const char* end, size_t count, int depth) {
   if (depth < 0) return nullptr;
   for (; count > 0; --count) {
     if (at == nullptr || at >= end) return nullptr;
-    if (end - at < 3) {
-      at = validate_rare(at, end, depth);
-      continue;
-    }
-    const uint8_t first = load8(at);
-    if (first == tag::kByte) {
-      at += 2;
-    } else if (first == tag::kInt) {
-      at = advance(at, end, 5);
-    } else if (first == tag::kAtom) {
-      at = advance(at, end, 2U + load8(at + 1));
-    } else if (first == tag::kSmallTuple && count == 1) {
-      // The last child continues this loop, which saves a call for most messages.
-      if (--depth < 0) return nullptr;
-      count += load8(at + 1);
-      at += 2;
-    } else if (first == tag::kPid && load8(at + 1) == tag::kAtom) {
-      at = advance(at, end, 15U + load8(at + 2));
-    } else {
-      at = validate_rare(at, end, depth);
-    }
+    at = validate_one(at, end, depth);
   }
   return at;
 }
@@ -98,7 +78,7 @@ const char* validate_counted(uint8_t first, const char* at, const char* end, int
   }
 }
 
-const char* validate_rare(const char* at, const char* end, int depth) {
+const char* validate_one(const char* at, const char* end, int depth) {
   const uint8_t first = load8(at);
   const char* body = at + 1;
   const auto left = static_cast<size_t>(end - body);
@@ -135,10 +115,42 @@ const char* validate_rare(const char* at, const char* end, int depth) {
 
 }  // namespace
 
-const char* validate(const char* at, const char* end, int depth) { return validate_many(at, end, 1, depth); }
+const char* validate(const char* at, const char* end) { return validate_sequence(at, end, 1); }
 
-const char* validate_sequence(const char* at, const char* end, size_t count) {
-  return validate_many(at, end, count, kMaxTermDepth);
+// Most messages need no recursion. This counts each container as a level of nesting, and only what it refuses
+// by that measure is validated again, exactly.
+const char* validate_sequence(const char* const start, const char* end, size_t count) {
+  const ptrdiff_t size = end - start;
+  ptrdiff_t used = 0;
+  int depth = kMaxTermDepth;
+  size_t pending = count;
+  for (; pending > 0 && used + 5 <= size && depth > 0; --pending) {
+    const char* at = start + used;
+    const uint8_t first = load8(at);
+    if (first == tag::kSmallTuple) {
+      pending += load8(at + 1);
+      used += 2;
+      --depth;
+    } else if (first == tag::kAtom) {
+      used += 2 + load8(at + 1);
+    } else if (first == tag::kByte || first == tag::kInt) {
+      used += first == tag::kByte ? 2 : 5;
+    } else if (first == tag::kPid && load8(at + 1) == tag::kAtom) {
+      used += 15 + load8(at + 2);
+    } else if (first == tag::kMap || (first == tag::kList && load32(at + 1) > 0)) {
+      pending += first == tag::kMap ? 2 * size_t{load32(at + 1)} : size_t{load32(at + 1)} + 1;
+      used += 5;
+      --depth;
+    } else if (const char* after = validate_one(at, end, depth)) {
+      used = after - start;
+    } else {
+      break;
+    }
+  }
+  if (used > size) return nullptr;
+  if (pending == 0) return start + used;
+  const char* after = validate_many(start + used, end, pending, depth);
+  return after != nullptr ? after : validate_many(start, end, count, kMaxTermDepth);
 }
 
 Term read_external(Bytes bytes) {

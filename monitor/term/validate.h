@@ -7,7 +7,7 @@
 namespace mcn {
 
 // Where the term at `at` ends, or null if it is malformed, cut short at `end` or nested too deeply.
-const char* validate(const char* at, const char* end, int depth = kMaxTermDepth);
+const char* validate(const char* at, const char* end);
 
 // The same for `count` terms, one after the other.
 const char* validate_sequence(const char* at, const char* end, size_t count);
