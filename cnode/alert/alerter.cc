@@ -16,9 +16,9 @@ constexpr size_t kMostPayloadBytes = 3000;
 
 std::string payloads_of(const VerdictReport& verdict) {
   std::vector<std::string> lines;
-  lines.reserve(verdict.bindings.size() + verdict.last_events.size());
-  for (const auto& [name, value] : verdict.bindings) lines.push_back(absl::StrCat(name, " = ", value));
-  lines.insert(lines.end(), verdict.last_events.begin(), verdict.last_events.end());
+  lines.reserve(verdict.bindings->size() + verdict.last_events->size());
+  for (const auto& [name, value] : *verdict.bindings) lines.push_back(absl::StrCat(name, " = ", value));
+  lines.insert(lines.end(), verdict.last_events->begin(), verdict.last_events->end());
   const std::string text = absl::StrJoin(lines, "\n");
   return text.size() > kMostPayloadBytes ? text.substr(0, kMostPayloadBytes) + "..." : text;
 }

@@ -137,10 +137,10 @@ std::optional<std::string> render_violation(const Snapshot& snapshot, uint64_t i
     out["file"] = report.file;
     out["line"] = report.line;
     out["spec"] = violation.property ? spec_lines(*violation.property, report.line) : json::array();
-    out["bindings"] = report.bindings;
-    out["events"] = report.last_events;
+    out["bindings"] = *report.bindings;
+    out["events"] = *report.last_events;
     out["arrows"] = json::array();
-    for (const Arrow& arrow : report.arrows) {
+    for (const Arrow& arrow : *report.arrows) {
       json& step = out["arrows"].emplace_back();
       step["kind"] = arrow.kind;
       step["from"] = arrow.from;

@@ -55,8 +55,8 @@ void Feedback::notify(const Verdict& verdict, const VerdictReport& report) {
     request.atom(name).term(value->bytes().size() <= kLargestBindingSent ? value->get()
                                                                          : Term::atom(kElided));
   }
-  request.atom("last_events").list(report.last_events.size());
-  for (const std::string& event : report.last_events) request.binary(event);
+  request.atom("last_events").list(report.last_events->size());
+  for (const std::string& event : *report.last_events) request.binary(event);
   ask_(request.nil());
 }
 

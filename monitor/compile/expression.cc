@@ -70,16 +70,18 @@ Term build_sequence(const Expression& expression, Frame& frame) {
 Term build_map(const Expression& expression, Frame& frame) {
   const Term base = leaf(expression.operands[0], frame);
   if (!base.is(Kind::kMap)) return base.is_value() ? Term::error() : base;
-  std::vector<MapEntry> entries = sorted_entries(base);
+  absl::InlinedVector<MapEntry, 4> entries;
   for (const Expression& entry : absl::MakeSpan(expression.operands).subspan(1)) {
     const Term key = leaf(entry.operands[0], frame);
     const Term value = leaf(entry.operands[1], frame);
     if (!key.is_value() || !value.is_value()) return key.is_value() ? value : key;
     const auto has_key = [&](const MapEntry& old) { return equal(old.first, key); };
-    if (entry.op == ExpressionOp::kReplace && std::ranges::none_of(entries, has_key)) return Term::error();
+    if (entry.op == ExpressionOp::kReplace && !map_find(base, key).is_value() &&
+        std::ranges::none_of(entries, has_key))
+      return Term::error();
     entries.emplace_back(key, value);
   }
-  return frame.arena.map(absl::MakeSpan(entries));
+  return frame.arena.updated_map(base, entries);
 }
 
 Term build_binary(const Expression& expression, Frame& frame) {

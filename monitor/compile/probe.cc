@@ -1,60 +1,33 @@
 #include "monitor/compile/probe.h"
 
 #include <absl/container/btree_set.h>
-#include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+
+#include "monitor/term/compare.h"
 
 namespace mcn {
 namespace {
 
-class ProbeBuilder {
- public:
-  ProbeBuilder(const Guard& guard, size_t bound) : bound_(bound) {
-    if (guard.size() != 1) return;
-    for (const Expression& test : guard.front()) note_equalities(test);
-  }
-
-  Pattern relax(const Pattern& pattern) {
-    using Op = Pattern::Op;
-    if (pattern.op == Op::kSame || pattern.op == Op::kBind) {
-      const auto alias = equal_to_.find(pattern.variable);
-      const VariableIndex variable = alias == equal_to_.end() ? pattern.variable : alias->second;
-      if (variable >= bound_ || !key_.insert(variable).second) return {};
-      return {.op = Op::kBind, .variable = variable};
-    }
-    const auto is_constant = [](const Expression& key) { return key.op == Expression::Op::kConstant; };
-    if (pattern.op == Op::kBinary || !std::ranges::all_of(pattern.expressions, is_constant)) return {};
-    Pattern relaxed = {.op = pattern.op, .literal = pattern.literal, .expressions = pattern.expressions};
-    for (const Pattern& child : pattern.children) relaxed.children.push_back(relax(child));
-    return relaxed;
-  }
-
-  std::vector<VariableIndex> key() const { return {key_.begin(), key_.end()}; }
-
- private:
-  // detectEr's formulas write `New =:= Old` where ours repeat the variable.
-  void note_equalities(const Expression& test) {
-    if (test.op == Expression::Op::kAndAlso) {
-      for (const Expression& operand : test.operands) note_equalities(operand);
-    }
-    const auto is_variable = [](const Expression& operand) {
-      return operand.op == Expression::Op::kVariable;
-    };
-    if (test.op != Expression::Op::kSame || !std::ranges::all_of(test.operands, is_variable)) return;
-    const auto [older, newer] = std::minmax(test.operands[0].variable, test.operands[1].variable);
-    if (older < bound_ && newer >= bound_) equal_to_.emplace(newer, older);
-  }
-
-  size_t bound_;
-  absl::flat_hash_map<VariableIndex, VariableIndex> equal_to_;
-  absl::btree_set<VariableIndex> key_;
+// `Held =:= Carried`, where one side is worked out from an obligation and the other from an event.
+struct Equality {
+  Expression held;
+  Expression carried;
 };
+using Equalities = std::vector<Equality>;
+// A trigger can match only if all equalities of one of these hold.
+using Ways = std::vector<Equalities>;
+
+bool any_part(const Expression& expression, const auto& test) {
+  return test(expression) || std::ranges::any_of(expression.operands, [&](const Expression& part) {
+           return any_part(part, test);
+         });
+}
 
 bool reads_below(const Expression& expression, size_t bound) {
-  if (expression.op == Expression::Op::kVariable) return expression.variable < bound;
-  return std::ranges::any_of(expression.operands,
-                             [&](const Expression& part) { return reads_below(part, bound); });
+  return any_part(expression, [&](const Expression& part) {
+    return part.op == Expression::Op::kVariable && part.variable < bound;
+  });
 }
 
 bool reads_below(const Pattern& pattern, size_t bound) {
@@ -70,18 +43,141 @@ bool is_independent(const Trigger& trigger, size_t bound) {
                               [&](const auto& clause) { return std::ranges::any_of(clause, reads); });
 }
 
+bool same_expression(const Expression& a, const Expression& b) {
+  return a.op == b.op && a.variable == b.variable && equal(a.constant, b.constant) &&
+         a.builtin == b.builtin && a.op != Expression::Op::kBinary &&
+         std::ranges::equal(a.operands, b.operands, same_expression);
+}
+
+Ways either_way(Ways a, const Ways& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a.size() <= State::kMaxKeys ? a : Ways(1);
+}
+
+Ways both_ways(const Ways& a, const Ways& b) {
+  constexpr size_t kMostEqualities = 8;
+  if (a.size() * b.size() > State::kMaxKeys || a.front().size() >= kMostEqualities) return a;
+  Ways products;
+  for (const Equalities& first : a) {
+    for (const Equalities& second : b) {
+      Equalities& product = products.emplace_back(first);
+      product.insert(product.end(), second.begin(), second.end());
+    }
+  }
+  return products;
+}
+
+class ProbeBuilder {
+ public:
+  explicit ProbeBuilder(size_t bound) : bound_(bound) {}
+
+  // Where `pattern` compares with a held variable, the result binds it.
+  Pattern relax(const Pattern& pattern) {
+    using Op = Pattern::Op;
+    if (pattern.op == Op::kSame || pattern.op == Op::kBind) {
+      const bool first =
+          (pattern.op == Op::kBind || pattern.variable < bound_) && set_.insert(pattern.variable).second;
+      return first ? Pattern{.op = Op::kBind, .variable = pattern.variable} : Pattern{};
+    }
+    const auto needs_obligation = [&](const Pattern& part) {
+      return !std::ranges::all_of(part.expressions, [&](const Expression& e) { return is_carried(e); });
+    };
+    if (needs_obligation(pattern)) return {};
+    Pattern relaxed = {.op = pattern.op,
+                       .literal = pattern.literal,
+                       .expressions = pattern.expressions,
+                       .type = pattern.type};
+    for (const Pattern& child : pattern.children) {
+      // The segments before one of unknown size still lie where they did.
+      if (child.op == Op::kSegment && needs_obligation(child)) {
+        relaxed.children.push_back(
+            {.op = Op::kSegment, .children = {Pattern{}}, .type = {.base = SegmentType::Base::kBits}});
+        break;
+      }
+      relaxed.children.push_back(relax(child));
+    }
+    return relaxed;
+  }
+
+  // After relax().
+  Ways ways(const Guard& guard) const {
+    Equalities repeated;
+    for (const VariableIndex index : set_) {
+      const Expression variable = {.op = Expression::Op::kVariable, .variable = index};
+      if (index < bound_) repeated.push_back({variable, variable});
+    }
+    Ways any;
+    for (const std::vector<Expression>& clause : guard) {
+      Ways all(1);
+      for (const Expression& test : clause) all = both_ways(all, ways(test));
+      any = either_way(any, all);
+    }
+    const bool pattern_suffices = !repeated.empty() && any.size() > 1;
+    return any.empty() || pattern_suffices ? Ways{repeated} : both_ways({repeated}, any);
+  }
+
+ private:
+  bool is_carried(const Expression& expression) const {
+    return !any_part(expression, [&](const Expression& part) {
+      return part.op == Expression::Op::kVariable &&
+             (part.variable < bound_ || !set_.contains(part.variable));
+    });
+  }
+
+  bool is_held(const Expression& expression) const {
+    return reads_below(expression, bound_) && !any_part(expression, [&](const Expression& part) {
+             return part.op == Expression::Op::kSelf || part.op == Expression::Op::kNode ||
+                    (part.op == Expression::Op::kVariable && part.variable >= bound_);
+           });
+  }
+
+  Ways ways(const Expression& test) const {
+    using Op = Expression::Op;
+    const std::vector<Expression>& sides = test.operands;
+    const Bytes name = test.op == Op::kBuiltin && test.builtin != nullptr ? test.builtin->name : "";
+    if (sides.size() != 2) return Ways(1);
+    if (test.op == Op::kAndAlso || name == "and") return both_ways(ways(sides[0]), ways(sides[1]));
+    if (test.op == Op::kOrElse || name == "or") return either_way(ways(sides[0]), ways(sides[1]));
+    if (test.op != Op::kSame && name != "==") return Ways(1);
+    if (is_held(sides[0]) && is_carried(sides[1])) return {{{sides[0], sides[1]}}};
+    if (is_held(sides[1]) && is_carried(sides[0])) return {{{sides[1], sides[0]}}};
+    return Ways(1);
+  }
+
+  size_t bound_;
+  absl::btree_set<VariableIndex> set_;  // by the relaxed pattern
+};
+
+// Nothing if the state has no room for another key.
+std::optional<Lookup> lookup_for(const Equalities& equalities, State& state) {
+  Lookup lookup;
+  std::vector<Expression> key;
+  for (const auto& [held, carried] : equalities) {
+    key.push_back(held);
+    lookup.values.push_back(carried);
+  }
+  const auto is_key = [&](const auto& known) { return std::ranges::equal(known, key, same_expression); };
+  lookup.key = static_cast<size_t>(std::ranges::find_if(state.keys, is_key) - state.keys.begin());
+  if (lookup.key == State::kMaxKeys) return std::nullopt;
+  if (lookup.key == state.keys.size()) state.keys.push_back(std::move(key));
+  return lookup;
+}
+
 }  // namespace
 
 void add_probe(State& state, Trigger& trigger, size_t bound) {
   trigger.independent = is_independent(trigger, bound);
-  ProbeBuilder builder(trigger.guard, bound);
+  if (trigger.independent || state.is_unchanged_by(trigger)) return;
+  ProbeBuilder builder(bound);
   trigger.probe.subject = builder.relax(trigger.pattern.subject);
   for (const Pattern& field : trigger.pattern.fields) trigger.probe.add_field(builder.relax(field));
-  const std::vector<VariableIndex> key = builder.key();
-  const auto index = static_cast<size_t>(std::ranges::find(state.keys, key) - state.keys.begin());
-  if (key.empty() || index == State::kMaxKeys) return;
-  if (index == state.keys.size()) state.keys.push_back(key);
-  trigger.key = static_cast<uint8_t>(index);
+  const Ways ways = builder.ways(trigger.guard);
+  if (std::ranges::any_of(ways, &Equalities::empty)) return;
+  for (const Equalities& way : ways) {
+    std::optional<Lookup> lookup = lookup_for(way, state);
+    if (!lookup) return trigger.lookups.clear();
+    trigger.lookups.push_back(std::move(*lookup));
+  }
 }
 
 }  // namespace mcn

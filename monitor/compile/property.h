@@ -43,19 +43,24 @@ struct EventPattern {
   }
 };
 
+// Finds the obligations for which State::keys[key] equals `values`.
+struct Lookup {
+  size_t key = 0;
+  std::vector<Expression> values;
+};
+
 // One alternative of one of a state's actions.
 struct Trigger {
   static constexpr uint32_t kUntil = UINT32_MAX;
-  static constexpr uint8_t kNoKey = UINT8_MAX;
 
   uint32_t branch = kUntil;
   std::optional<EventKind> kind;  // none for _
   EventPattern pattern;
   Guard guard;
-  // Matches whatever `pattern` can match in some obligation, and binds the variables of State::keys[key]
-  // to the values that such an obligation must hold.
+  // Matches whatever `pattern` can match in some obligation, and binds what `lookups` read.
   EventPattern probe;
-  uint8_t key = kNoKey;
+  // Between them they find each obligation that the event may trigger. Without any, all must be tried.
+  std::vector<Lookup> lookups;
   bool repeats_pattern = false;  // of the trigger before it, so only the guard differs
   bool independent = false;      // of the values that an obligation holds
 };
@@ -91,7 +96,7 @@ struct State {
   // the user named too, but only to show them.
   std::vector<Variable> live;
   std::vector<Variable> shown;
-  std::vector<std::vector<VariableIndex>> keys;
+  std::vector<std::vector<Expression>> keys;  // of the live values
 
   bool stays_on_any_event = false;  // every, and a recursion on [_]
   bool skips_other_events = false;  // an event that triggers nothing changes nothing
@@ -101,6 +106,9 @@ struct State {
   bool reaches_opening_violation = false;
   bool reaches_lasting_violation = false;
 
+  bool is_unchanged_by(const Trigger& trigger) const {
+    return skips_other_events && trigger.branch != Trigger::kUntil && branches[trigger.branch].returns;
+  }
   const std::vector<uint32_t>& triggers_for(const Event& event) const {
     const size_t index = action_index(event.kind);
     return sieves.empty() ? triggers_by_kind[index] : sieves[index].passing(event);

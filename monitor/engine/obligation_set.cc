@@ -52,18 +52,12 @@ void ObligationSet::merge(Stepper& stepper, Outcome& outcome) {
       outcome.abandoned = true;
       continue;
     }
-    const bool skips =
-        obligation.is_plain() && stepper.property().states[obligation.state()].skips_other_events;
-    if (table_ != nullptr && skips && table_->insert(obligation, stepper)) continue;
+    if (table_ != nullptr && table_->insert(obligation, stepper)) continue;
     if (many ? seen.insert(obligation.identity()).second : !contains(listed_.view(), obligation)) {
       listed_.append(obligation.bytes());
     }
   }
   listed_.shrink();
-}
-
-size_t ObligationSet::count() const {
-  return count_of(listed_.view()) + (table_ == nullptr ? 0 : table_->size());
 }
 
 Time ObligationSet::next_deadline(const Property& property) const {

@@ -30,9 +30,8 @@ class ObligationSet {
     listed_.assign(started);
   }
 
-  bool empty() const { return listed_.empty() && (table_ == nullptr || table_->size() == 0); }
+  bool empty() const { return listed_.empty() && (table_ == nullptr || table_->empty()); }
   size_t bytes() const { return listed_.size() + (table_ == nullptr ? 0 : table_->bytes()); }
-  size_t count() const;
   Time next_deadline(const Property& property) const;
 
  private:

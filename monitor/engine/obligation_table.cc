@@ -10,12 +10,36 @@ constexpr size_t kLargestReusedEntry = 512;
 
 }  // namespace
 
-std::optional<size_t> ObligationTable::hash_key(const std::vector<VariableIndex>& key, const Frame& frame) {
+Term ObligationTable::hash_of(const std::vector<Expression>& values, Frame& frame) {
   key_bytes_.clear();
-  for (const VariableIndex index : key) {
-    if (!frame.values[index].is_value() || !encode(key_bytes_, frame.values[index])) return std::nullopt;
+  for (const Expression& expression : values) {
+    const Term value = evaluate(expression, frame);
+    if (!value.is_value()) return frame.arena.exhausted() ? Term::unknown() : value;
+    if (value.is(Kind::kInt)) {
+      put_integer(key_bytes_, value.as_int());
+    } else if (!encode(key_bytes_, value, Form::kHashed)) {
+      return Term::unknown();
+    }
   }
-  return absl::Hash<Bytes>()(key_bytes_.view());
+  return Term::integer(static_cast<int64_t>(absl::Hash<Bytes>()(key_bytes_.view())));
+}
+
+std::optional<ObligationTable::KeyHashes> ObligationTable::hash_keys(Obligation obligation,
+                                                                     Stepper& stepper) {
+  const State& state = stepper.property().states[obligation.state()];
+  if (!state.skips_other_events) return std::nullopt;
+  stepper.load(obligation, state);
+  for (const Variable& variable : state.live) {
+    if (!stepper.frame().values[variable.index].is_value()) return std::nullopt;
+  }
+  KeyHashes hashes = {};
+  for (size_t key = 0; key < state.keys.size(); ++key) {
+    // A key that raises equals nothing, so any hash will do for it.
+    const Term hash = hash_of(state.keys[key], stepper.frame());
+    if (hash.is(Kind::kUnknown)) return std::nullopt;
+    hashes[key] = static_cast<size_t>(hash.as_int());
+  }
+  return hashes;
 }
 
 // False if an equal entry is known.
@@ -26,32 +50,53 @@ bool ObligationTable::note_identity(Entry* entry) {
 }
 
 bool ObligationTable::insert(Obligation obligation, Stepper& stepper) {
-  const State& state = stepper.property().states[obligation.state()];
-  stepper.load(obligation, state);
-  for (const Variable& variable : state.live) {
-    if (!stepper.frame().values[variable.index].is_value()) return false;
+  if (!obligation.is_plain()) return insert_disjunction(obligation, stepper);
+  const std::optional<KeyHashes> hashes = hash_keys(obligation, stepper);
+  if (hashes) insert_plain(obligation, *hashes, stepper.property(), nullptr);
+  return hashes.has_value();
+}
+
+bool ObligationTable::insert_disjunction(Obligation disjunction, Stepper& stepper) {
+  absl::InlinedVector<std::pair<Obligation, KeyHashes>, 2> parts;
+  for (const Obligation alternative : Obligations(disjunction.body())) {
+    for (const Obligation part : Obligations(alternative.body())) {
+      const std::optional<KeyHashes> hashes = part.is_plain() ? hash_keys(part, stepper) : std::nullopt;
+      if (!hashes) return false;
+      parts.emplace_back(part, *hashes);
+    }
   }
+  const auto [whole, added] = disjunctions_.try_emplace(disjunction.bytes());
+  if (!added) return true;
+  bytes_ += whole->first.size();
+  for (const auto& [part, hashes] : parts)
+    whole->second.entries.push_back(insert_plain(part, hashes, stepper.property(), &*whole));
+  return true;
+}
+
+// Null if an equal one is here.
+ObligationTable::Entry* ObligationTable::insert_plain(Obligation obligation, const KeyHashes& hashes,
+                                                      const Property& property,
+                                                      Disjunctions::value_type* whole) {
+  const State& state = property.states[obligation.state()];
   if (free_.empty()) free_.push_back(&pool_.emplace_back());
   Entry* entry = free_.back();
   entry->bytes.assign(obligation.bytes().begin(), obligation.bytes().end());
   entry->in_identities = false;
-  const size_t index = group_of_.try_emplace(obligation.state(), groups_.size()).first->second;
-  if (index == groups_.size()) groups_.push_back({&state});
-  Group& group = groups_[index];
+  entry->whole = whole;
+  entry->group = group_of_.try_emplace({obligation.state(), whole != nullptr}, groups_.size()).first->second;
+  if (entry->group == groups_.size()) groups_.push_back({&state});
+  Group& group = groups_[entry->group];
   std::array<Entry**, State::kMaxKeys> heads = {};
-  for (size_t key = 0; key < state.keys.size(); ++key) {
-    entry->in_key[key].hash = hash_key(state.keys[key], stepper.frame()).value_or(0);
-    // If an equal obligation is here, so are all of these chains.
-    heads[key] = &group.chains[key][entry->in_key[key].hash];
-  }
+  // If an equal obligation is here, so are all of these chains.
+  for (size_t key = 0; key < state.keys.size(); ++key) heads[key] = &group.chains[key][hashes[key]];
   Entry* rival = state.keys.empty() ? group.first : *heads[0];
-  if (rival != nullptr) {
+  if (rival != nullptr && whole == nullptr) {
     note_identity(rival);
-    if (!note_identity(entry)) return true;
+    if (!note_identity(entry)) return nullptr;
   }
   free_.pop_back();
   bytes_ += entry->bytes.size() + kIndexBytesPerEntry;
-  entry->deadline = obligation.deadline(stepper.property());
+  entry->deadline = obligation.deadline(property);
 
   Entry* before = group.last;
   while (before != nullptr && before->deadline > entry->deadline) before = before->in_state.previous;
@@ -62,13 +107,14 @@ bool ObligationTable::insert(Obligation obligation, Stepper& stepper) {
 
   for (size_t key = 0; key < state.keys.size(); ++key) {
     Entry* next = std::exchange(*heads[key], entry);
-    entry->in_key[key] = {nullptr, next, entry->in_key[key].hash};
+    entry->in_key[key] = {nullptr, next, hashes[key]};
     if (next != nullptr) next->in_key[key].previous = entry;
   }
-  return true;
+  return entry;
 }
 
-void ObligationTable::erase(Group& group, Entry* entry) {
+void ObligationTable::erase(Entry* entry) {
+  Group& group = groups_[entry->group];
   const Link& link = entry->in_state;
   (link.previous != nullptr ? link.previous->in_state.next : group.first) = link.next;
   (link.next != nullptr ? link.next->in_state.previous : group.last) = link.previous;
@@ -89,26 +135,29 @@ void ObligationTable::erase(Group& group, Entry* entry) {
   free_.push_back(entry);
 }
 
+// False if that cannot narrow the group down.
+bool ObligationTable::look_up(const Group& group, const Trigger& trigger, Frame& frame) {
+  for (const auto& [key, values] : trigger.lookups) {
+    const Term hash = hash_of(values, frame);
+    if (hash.is(Kind::kUnknown)) return false;
+    const auto chain = group.chains[key].find(static_cast<size_t>(hash.as_int()));
+    if (!hash.is_value() || chain == group.chains[key].end()) continue;
+    for (Entry* entry = chain->second; entry != nullptr; entry = entry->in_key[key].next)
+      add_candidate(entry);
+  }
+  return !trigger.lookups.empty();
+}
+
 void ObligationTable::find_by_event(const Group& group, const Event& event, Frame& frame) {
-  const auto add = [&](Entry* entry) {
-    if (std::exchange(entry->visited, round_) != round_) candidates_.push_back(entry);
-  };
   for (const uint32_t index : group.state->triggers_for(event)) {
     const Trigger& trigger = group.state->triggers[index];
+    if (group.state->is_unchanged_by(trigger)) continue;
     Matcher matcher(frame);
-    if (trigger.independent ? test_trigger(trigger, event, frame) == Truth::kFalse && !frame.arena.exhausted()
-                            : !trigger.probe.match(matcher, event)) {
-      continue;
-    }
-    const auto hash =
-        trigger.key == Trigger::kNoKey ? std::nullopt : hash_key(group.state->keys[trigger.key], frame);
-    if (!hash) {
-      for (Entry* entry = group.first; entry != nullptr; entry = entry->in_state.next) add(entry);
-      return;
-    }
-    const auto chain = group.chains[trigger.key].find(*hash);
-    if (chain == group.chains[trigger.key].end()) continue;
-    for (Entry* entry = chain->second; entry != nullptr; entry = entry->in_key[trigger.key].next) add(entry);
+    const bool may_match = trigger.independent ? test_trigger(trigger, event, frame) != Truth::kFalse
+                                               : trigger.probe.match(matcher, event);
+    if (!frame.arena.exhausted() && (!may_match || look_up(group, trigger, frame))) continue;
+    for (Entry* entry = group.first; entry != nullptr; entry = entry->in_state.next) add_candidate(entry);
+    return;
   }
 }
 
@@ -131,9 +180,24 @@ void ObligationTable::step(Stepper& stepper, const Stimulus& stimulus, Outcome& 
     candidates_.clear();
     find_candidates(group, stepper, stimulus);
     for (Entry* entry : candidates_) {
-      if (!stepper.step(entry->obligation(), stimulus, outcome)) erase(group, entry);
+      if (entry->whole == nullptr) {
+        if (!stepper.step(entry->obligation(), stimulus, outcome)) erase(entry);
+      } else if (std::exchange(entry->whole->second.visited, round_) != round_) {
+        found_disjunctions_.push_back(entry->whole);
+      }
     }
   }
+  if (!found_disjunctions_.empty()) step_disjunctions(stepper, stimulus, outcome);
+}
+
+void ObligationTable::step_disjunctions(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome) {
+  for (const auto* whole : found_disjunctions_) {
+    if (stepper.step(Obligation(whole->first.data()), stimulus, outcome)) continue;
+    for (Entry* entry : whole->second.entries) erase(entry);
+    bytes_ -= whole->first.size();
+    disjunctions_.erase(disjunctions_.find(whole->first));
+  }
+  found_disjunctions_.clear();
 }
 
 Time ObligationTable::next_deadline() const {

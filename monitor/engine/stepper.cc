@@ -237,8 +237,19 @@ bool Stepper::on_time_or_exit(Obligation obligation, const Stimulus& stimulus, O
   return false;
 }
 
+// A trial, since putting a disjunction into normal form again costs far more.
+bool Stepper::leaves_alone(Obligation disjunction, const Stimulus& stimulus) {
+  trial_.clear();
+  for (const Obligation alternative : Obligations(disjunction.body())) {
+    for (const Obligation plain : Obligations(alternative.body())) {
+      if (!step(plain, stimulus, trial_)) return false;
+    }
+  }
+  return trial_.started.size() == 0 && !trial_.violation && !trial_.abandoned && !trial_.over_budget;
+}
+
 bool Stepper::step_disjunction(Obligation obligation, const Stimulus& stimulus, Outcome& outcome) {
-  if (obligation.state() == Obligation::kAbandoned) return true;
+  if (obligation.state() == Obligation::kAbandoned || leaves_alone(obligation, stimulus)) return true;
   disjoin(Obligations(obligation.body()), outcome, [&](Obligation alternative, Outcome& part) {
     for (const Obligation plain : Obligations(alternative.body())) {
       if (step(plain, stimulus, part)) part.started.append(plain.bytes());

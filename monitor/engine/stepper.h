@@ -81,6 +81,7 @@ class Stepper {
  private:
   bool on_event(Obligation obligation, const Event& event, Outcome& outcome);
   bool on_time_or_exit(Obligation obligation, const Stimulus& stimulus, Outcome& outcome);
+  bool leaves_alone(Obligation disjunction, const Stimulus& stimulus);
   bool step_disjunction(Obligation obligation, const Stimulus& stimulus, Outcome& outcome);
   template <typename Range, typename Advance>
   void disjoin(const Range& alternatives, Outcome& outcome, Advance advance);
@@ -95,6 +96,7 @@ class Stepper {
 
   const Property* property_ = nullptr;
   Frame frame_;
+  Outcome trial_;
   Time now_ = 0;
   size_t work_ = 0;
   bool late_ = false;

@@ -84,6 +84,19 @@ Arrow as_arrow(const Event& event, const PrintStyle& style) {
   }
 }
 
+std::pair<std::string, std::string> as_name_and_text(const Binding& binding, const PrintStyle& style) {
+  return {std::string(binding.name), to_string(binding.value.get(), style)};
+}
+
+template <typename Item, typename Text>
+std::vector<Text> shown(const std::vector<Item>& items, const PrintStyle& style,
+                        Text (*show)(const Item&, const PrintStyle&)) {
+  std::vector<Text> texts;
+  texts.reserve(items.size());
+  for (const Item& item : items) texts.push_back(show(item, style));
+  return texts;
+}
+
 }  // namespace
 
 std::string describe_gap(Bytes reason) {
@@ -109,19 +122,15 @@ VerdictReport describe(const Verdict& verdict, const PrintStyle& style) {
   if (verdict.kind == Verdict::Kind::kEnd) wording = kEndCauses[static_cast<size_t>(verdict.cause)];
   if (verdict.violation != nullptr) {
     wording = kViolations[static_cast<size_t>(verdict.violation->kind)];
-    for (const Binding& binding : verdict.violation->bindings) {
-      report.bindings.emplace_back(binding.name, to_string(binding.value.get(), style));
-    }
+    report.bindings.defer([&] { return shown(verdict.violation->bindings, style, as_name_and_text); });
   }
   report.cause = std::string(wording.word);
   report.message = std::string(wording.message);
   report.file = safe_text(source.name());
   report.line = source.line(verdict.span);
-  report.excerpt = source.excerpt(verdict.span);
-  for (const Event& event : verdict.last_events) {
-    report.last_events.push_back(as_action(event, style));
-    if (verdict.kind == Verdict::Kind::kNo) report.arrows.push_back(as_arrow(event, style));
-  }
+  report.excerpt.defer([&] { return source.excerpt(verdict.span); });
+  report.last_events.defer([&] { return shown(verdict.last_events, style, as_action); });
+  report.arrows.defer([&] { return shown(verdict.last_events, style, as_arrow); });
   return report;
 }
 

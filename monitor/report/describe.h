@@ -6,6 +6,7 @@
 
 namespace mcn {
 
+// The report refers to both arguments; a copy of it does not.
 VerdictReport describe(const Verdict& verdict, const PrintStyle& style);
 
 std::string describe_gap(Bytes reason);

@@ -44,9 +44,9 @@ void JsonReporter::on_verdict(const VerdictReport& verdict) {
   if (verdict.kind == Verdict::Kind::kNo) {
     object["stopped"] = verdict.stopped;
     Json& bindings = object["bindings"] = Json::object();
-    for (const auto& [name, value] : verdict.bindings) bindings[name] = value;
+    for (const auto& [name, value] : *verdict.bindings) bindings[name] = value;
   }
-  if (!verdict.last_events.empty()) object["last_events"] = verdict.last_events;
+  if (!verdict.last_events->empty()) object["last_events"] = *verdict.last_events;
   writer_.write(json_line(object));
 }
 

@@ -8,6 +8,7 @@
 
 #include "monitor/compile/property.h"
 #include "monitor/engine/verdict.h"
+#include "monitor/report/lazy.h"
 
 namespace mcn {
 
@@ -43,10 +44,11 @@ struct VerdictReport {
   std::string message;  // the same for people
   std::string file;
   size_t line = 0;
-  std::string excerpt;
-  std::vector<std::pair<std::string, std::string>> bindings;
-  std::vector<std::string> last_events;
-  std::vector<Arrow> arrows;  // the same events, for a violation
+  // In a flood, most reports are only counted.
+  Lazy<std::string> excerpt;
+  Lazy<std::vector<std::pair<std::string, std::string>>> bindings;
+  Lazy<std::vector<std::string>> last_events;
+  Lazy<std::vector<Arrow>> arrows;  // the same events
 };
 
 struct GapReport {

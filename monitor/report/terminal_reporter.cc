@@ -67,12 +67,13 @@ void TerminalReporter::on_verdict(const VerdictReport& verdict) {
       verdict.pid ? absl::StrCat(" in ", *verdict.pid, " ", verdict.signature) : " across its processes",
       verdict.node == kNoNode ? "" : " on " + verdict.node, ", at event ", verdict.event,
       verdict.late ? " (joined late)" : "", "\n  ", place, "\n");
-  if (violation || !verdict.last_events.empty()) text += verdict.excerpt;
-  for (const auto& [name, value] : verdict.bindings)
+  if (violation || !verdict.last_events->empty()) text += *verdict.excerpt;
+  for (const auto& [name, value] : *verdict.bindings)
     absl::StrAppend(&text, "  ", paint(kBold, name), " = ", value, "\n");
-  if (violation && !verdict.last_events.empty()) text += "  last events:\n";
-  for (const std::string& event : verdict.last_events) {
-    absl::StrAppend(&text, "    ", &event == &verdict.last_events.back() ? paint(kBold, event) : event, "\n");
+  if (violation && !verdict.last_events->empty()) text += "  last events:\n";
+  for (const std::string& event : *verdict.last_events) {
+    absl::StrAppend(&text, "    ", &event == &verdict.last_events->back() ? paint(kBold, event) : event,
+                    "\n");
   }
   if (verdict.stopped)
     absl::StrAppend(&text, "  ", paint(kYellow, "stopped checking"),

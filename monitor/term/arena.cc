@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "monitor/term/compare.h"
+#include "monitor/term/indexed_map.h"
 #include "monitor/term/limits.h"
 
 namespace mcn {
@@ -32,6 +34,19 @@ Term Arena::list(absl::Span<const Term> elements, Term tail) {
 }
 
 Term Arena::map(absl::Span<MapEntry> entries) { return finish(encode_map(draft(), entries)); }
+
+Term Arena::updated_map(Term base, absl::Span<const MapEntry> entries) {
+  constexpr size_t kMostPutInTurn = 3;
+  if (!is_indexed_map(base) || entries.size() > kMostPutInTurn) {
+    std::vector<MapEntry> all = sorted_entries(base);
+    all.insert(all.end(), entries.begin(), entries.end());
+    return map(absl::MakeSpan(all));
+  }
+  for (const auto& [key, value] : entries) {
+    if (base.is_value()) base = finish(put_in_indexed(draft(), base, key, value));
+  }
+  return base;
+}
 
 Term Arena::finish(bool encoded) {
   if (!encoded || draft_.size() > kMaxTermBytes || total_ > kMaxArenaBytes) {

@@ -17,6 +17,8 @@ class Arena {
   Term list(absl::Span<const Term> elements, Term tail = Term::nil());
   // Of equal keys the last wins.
   Term map(absl::Span<MapEntry> entries);
+  // `base` with these entries put in, in turn.
+  Term updated_map(Term base, absl::Span<const MapEntry> entries);
 
   // For other terms: encode one into draft(), then call finish() with whether that worked.
   Buffer& draft() {

@@ -64,9 +64,8 @@ Term concatenate(Args a, Arena& arena) {
   if (!list_length(a[0]).is_value()) return Term::error();
   Buffer& out = arena.draft();
   ListWriter writer(out);
-  if (a[0].is(Kind::kList) && a[0].extra() != 0) {
-    writer.next(a[0].size());
-    out.append({a[0].data(), a[0].extra() - 1});
+  if (is_sized_list(a[0])) {
+    writer.append({a[0].data(), a[0].extra() - 1}, a[0].size());
     return arena.finish(writer.finish(a[1]));
   }
   for (Term rest = a[0]; rest.is_cons(); rest = rest.tail()) {
@@ -76,8 +75,24 @@ Term concatenate(Args a, Arena& arena) {
   return arena.finish(writer.finish(a[1]));
 }
 
+// `List -- [One]` is how a property takes from a set.
+Term without_one(Term sized, Term unwanted, Arena& arena) {
+  const char* at = sized.data();
+  for (size_t index = 0; index < sized.size(); ++index) {
+    const Bytes before(sized.data(), static_cast<size_t>(at - sized.data()));
+    if (!equal(take(at), unwanted)) continue;
+    const size_t left = sized.size() - index - 1;
+    ListWriter writer(arena.draft());
+    writer.append(before, index);
+    writer.append({at, static_cast<size_t>(sized.data() + sized.extra() - 1 - at)}, left);
+    return arena.finish(writer.finish());
+  }
+  return sized;
+}
+
 Term subtract_lists(Args a, Arena& arena) {
   if (!list_length(a[0]).is_value() || !list_length(a[1]).is_value()) return Term::error();
+  if (is_sized_list(a[0]) && list_length(a[1]).as_int() == 1) return without_one(a[0], a[1].head(), arena);
   absl::btree_map<Term, size_t, KeyOrder> to_remove;
   for (Term rest = a[1]; rest.is_cons(); rest = rest.tail()) ++to_remove[rest.head()];
   std::vector<Term> kept;
@@ -221,7 +236,7 @@ const Builtin* find_builtin(Bytes name, size_t arity) {
 }
 
 Term list_length(Term list) {
-  if (list.is(Kind::kList) && list.extra() != 0) return count_if(true, list.size());
+  if (is_sized_list(list)) return count_if(true, list.size());
   size_t length = 0;
   for (; list.is(Kind::kList); list = read(detail::skip_many(list.data(), list.size())))
     length += list.size();

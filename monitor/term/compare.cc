@@ -5,6 +5,7 @@
 
 #include "monitor/term/bits.h"
 #include "monitor/term/identifier.h"
+#include "monitor/term/indexed_map.h"
 #include "monitor/term/number.h"
 
 namespace mcn {
@@ -146,6 +147,14 @@ int compare(Term a, Term b) { return compare_terms(a, b, false); }
 
 int compare_exact(Term a, Term b) { return compare_terms(a, b, true); }
 
+bool equal_lists(Term a, Term b) {
+  if (is_sized_list(a) && is_sized_list(b)) {
+    if (a.size() != b.size()) return false;
+    if (Bytes(a.data(), a.extra()) == Bytes(b.data(), b.extra())) return true;
+  }
+  return compare_exact(a, b) == 0;
+}
+
 std::vector<MapEntry> sorted_entries(Term map) {
   std::vector<MapEntry> entries(map.size());
   const char* at = map.data();
@@ -160,6 +169,7 @@ std::vector<MapEntry> sorted_entries(Term map) {
 }
 
 Term map_find(Term map, Term key) {
+  if (is_indexed_map(map)) return find_in_indexed(map, key);
   const char* at = map.data();
   for (size_t i = 0; i < map.size(); ++i) {
     if (equal(take(at), key)) return read(at);

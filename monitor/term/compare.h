@@ -18,14 +18,16 @@ struct KeyOrder {
   bool operator()(Term a, Term b) const { return compare_exact(a, b) < 0; }
 };
 
+bool equal_lists(Term a, Term b);
+
 // =:=
 inline bool equal(Term a, Term b) {
-  if (a.kind() != b.kind()) return a.is_cons() && b.is_cons() && compare_exact(a, b) == 0;
+  if (a.kind() != b.kind()) return a.is_cons() && b.is_cons() && equal_lists(a, b);
   if (a.is(Kind::kInt)) return a.as_int() == b.as_int();
   if (a.is(Kind::kAtom) || a.is(Kind::kPid))
     return a.size() == b.size() && same_bytes(a.data(), b.data(), a.size());
   if (a.is(Kind::kRef) && a.bytes() == b.bytes()) return true;
-  return compare_exact(a, b) == 0;
+  return a.is(Kind::kList) ? equal_lists(a, b) : compare_exact(a, b) == 0;
 }
 
 // A map's entries in the order of their keys; the wire has them in any order.

@@ -3,11 +3,14 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "monitor/term/bits.h"
 #include "monitor/term/compare.h"
+#include "monitor/term/indexed_map.h"
 #include "monitor/term/limits.h"
+#include "monitor/term/number.h"
 
 namespace mcn {
 namespace {
@@ -26,6 +29,16 @@ void put_big(Buffer& out, Term big) {
   out.append(big.bytes());
 }
 
+void put_float(Buffer& out, double value, Form form) {
+  if (form == Form::kHashed && std::trunc(value) == value) {
+    Arena arena;
+    encode(out, integer_from_float(value, arena));
+  } else {
+    out.put8(tag::kFloat);
+    out.put64(std::bit_cast<uint64_t>(value));
+  }
+}
+
 void put_bitstring(Buffer& out, Term bits) {
   out.put8(bits.is_binary() ? tag::kBinary : tag::kBits);
   out.put32((bits.size() + 7) / 8);
@@ -36,7 +49,7 @@ void put_bitstring(Buffer& out, Term bits) {
 // Writes a map's entries as they come, and puts them in order afterwards.
 class MapWriter {
  public:
-  explicit MapWriter(Buffer& out) : out_(out), count_at_(out.size() + 1) {
+  MapWriter(Buffer& out, Form form) : out_(out), form_(form), count_at_(out.size() + 1) {
     out.put8(tag::kMap);
     out.put32(0);
   }
@@ -46,8 +59,8 @@ class MapWriter {
     entries_.push_back({key, entries_.empty() ? 0 : entries_.back().end, out_.size() - count_at_ - 4});
   }
 
-  // Of equal keys the last wins.
-  void finish() {
+  // Of equal keys the last wins. False if it is too large.
+  bool finish() {
     const auto before = [](const Entry& a, const Entry& b) { return compare_exact(a.key, b.key) < 0; };
     size_t count = entries_.size();
     if (std::ranges::adjacent_find(entries_, std::not_fn(before)) != entries_.end()) {
@@ -63,6 +76,7 @@ class MapWriter {
       }
     }
     out_.patch32(count_at_, count);
+    return form_ != Form::kCanonical || count < kFewestIndexedEntries || index_map(out_, count_at_ - 1);
   }
 
  private:
@@ -73,6 +87,7 @@ class MapWriter {
   };
 
   Buffer& out_;
+  Form form_;
   size_t count_at_;
   absl::InlinedVector<Entry, 4> entries_;
 };
@@ -105,7 +120,7 @@ const char* encode_container(Buffer& out, Term term, Form form, int depth) {
     const char* tail = encode_many(out, term.data(), term.size(), form, depth + 1);
     return tail != nullptr && writer.finish(read(tail), depth) ? skip(tail) : nullptr;
   }
-  MapWriter writer(out);
+  MapWriter writer(out, form);
   const char* at = term.data();
   for (size_t i = 0; i < term.size(); ++i) {
     const Term key = read(at);
@@ -113,8 +128,7 @@ const char* encode_container(Buffer& out, Term term, Form form, int depth) {
     if (at == nullptr) return nullptr;
     writer.written(key);
   }
-  writer.finish();
-  return at;
+  return writer.finish() ? at : nullptr;
 }
 
 }  // namespace
@@ -170,7 +184,7 @@ bool ListWriter::finish(Term tail, int depth) {
   }
   const size_t size = out_.size() - start_ - kSizedListHeader;
   out_.patch32(start_ + 1, count_);
-  if (form_ == Form::kExternal) return true;
+  if (form_ != Form::kCanonical) return true;
   if (!tail.is_list()) {
     // Only proper lists are sized, so that length/1 and ++ need no walk to know it.
     char* header = out_.data() + start_;
@@ -185,14 +199,13 @@ bool ListWriter::finish(Term tail, int depth) {
 
 bool encode_map(Buffer& out, absl::Span<MapEntry> entries, Form form, int depth) {
   const size_t start = out.size();
-  MapWriter writer(out);
+  MapWriter writer(out, form);
   for (const auto& [key, value] : entries) {
     if (!encode(out, key, form, depth + 1) || !encode(out, value, form, depth + 1)) return false;
     if (out.size() - start > kMaxTermBytes) return false;
     writer.written(key);
   }
-  writer.finish();
-  return true;
+  return writer.finish();
 }
 
 bool encode(Buffer& out, Term term, Form form, int depth) {
@@ -205,22 +218,28 @@ bool encode(Buffer& out, Term term, Form form, int depth) {
       put_big(out, term);
       return true;
     case Kind::kFloat:
-      out.put8(tag::kFloat);
-      out.put64(std::bit_cast<uint64_t>(term.as_float()));
+      put_float(out, term.as_float(), form);
       return true;
     case Kind::kAtom:
       put_atom(out, term.bytes());
       return true;
-    case Kind::kRef:
     case Kind::kFun:
+    case Kind::kRecord:
+      // They may hold numbers.
+      out.append(term.bytes().substr(0, form == Form::kHashed ? 1 : Bytes::npos));
+      return true;
+    case Kind::kRef:
     case Kind::kPort:
     case Kind::kPid:
-    case Kind::kRecord:
       out.append(term.bytes());
       return true;
     case Kind::kTuple:
     case Kind::kMap:
-      return encode_container(out, term, form, depth) != nullptr;
+      // As with a sized list, a nested one is walked to measure its depth.
+      if (!is_indexed_map(term) || form != Form::kCanonical || depth != 0)
+        return encode_container(out, term, form, depth) != nullptr;
+      out.append(bytes_of_indexed(term));
+      return true;
     case Kind::kNil:
       out.put8(tag::kNil);
       return true;

@@ -17,6 +17,7 @@ using MapEntry = std::pair<Term, Term>;
 enum class Form : uint8_t {
   kCanonical,
   kExternal,  // what a node can decode; an unknown value becomes the atom '_'
+  kHashed,    // the same bytes for terms that are ==, and seldom for others
 };
 
 void put_wide_integer(Buffer& out, int64_t value);
@@ -39,6 +40,11 @@ class ListWriter {
  public:
   explicit ListWriter(Buffer& out, Form form = Form::kCanonical);
   void next(size_t elements = 1) { count_ += elements; }
+  // Adds `count` elements that are in this form already.
+  void append(Bytes elements, size_t count) {
+    out_.append(elements);
+    count_ += count;
+  }
   // `tail` may be a list, whose elements then continue this one. False if a limit is passed.
   bool finish(Term tail = Term::nil(), int depth = 0);
 

@@ -11,25 +11,49 @@
 namespace mcn {
 namespace {
 
-mpz_class to_gmp(Term integer) {
-  if (integer.is(Kind::kInt)) return {integer.as_int()};
-  mpz_class value;
-  mpz_import(value.get_mpz_t(), integer.size(), -1, 1, 0, 0, integer.data());
-  if (integer.extra() != 0) mpz_neg(value.get_mpz_t(), value.get_mpz_t());
+// A term's digits and GMP's limbs are then the same bytes. mpz_import would move them one at a time.
+static_assert(std::endian::native == std::endian::little && GMP_NAIL_BITS == 0);
+
+const mpz_class& load_gmp(mpz_class& value, Term integer) {
+  if (integer.is(Kind::kInt)) return value = integer.as_int();
+  const auto count = static_cast<mp_size_t>((integer.size() + sizeof(mp_limb_t) - 1) / sizeof(mp_limb_t));
+  mp_limb_t* limbs = mpz_limbs_write(value.get_mpz_t(), count);
+  limbs[count - 1] = 0;
+  std::memcpy(limbs, integer.data(), integer.size());
+  mpz_limbs_finish(value.get_mpz_t(), integer.extra() != 0 ? -count : count);
   return value;
+}
+
+mpz_class to_gmp(Term integer) {
+  mpz_class value;
+  load_gmp(value, integer);
+  return value;
+}
+
+// Kept from one operation to the next, with their memory.
+struct Registers {
+  mpz_class a;
+  mpz_class b;
+  mpz_class result;
+};
+
+Registers& registers() {
+  thread_local Registers kept;
+  return kept;
 }
 
 size_t width_of(const mpz_class& value) { return mpz_sizeinbase(value.get_mpz_t(), 2); }
 
 Term from_gmp(const mpz_class& value, Arena& arena) {
   if (value.fits_slong_p()) return Term::integer(value.get_si());
-  if (width_of(value) > kMaxIntegerBits) return Term::error();
-  const size_t count = (width_of(value) + 7) / 8;
+  const size_t width = width_of(value);
+  if (width > kMaxIntegerBits) return Term::error();
+  const size_t count = (width + 7) / 8;
   Buffer& out = arena.draft();
   out.put8(tag::kLargeBig);
   out.put32(count);
   out.put8(sgn(value) < 0 ? 1 : 0);
-  mpz_export(out.extend(count), nullptr, -1, 1, 0, 0, value.get_mpz_t());
+  std::memcpy(out.extend(count), mpz_limbs_read(value.get_mpz_t()), count);
   return arena.finish();
 }
 
@@ -91,23 +115,25 @@ Term shift_left(const mpz_class& value, const mpz_class& places, Arena& arena) {
 }
 
 Term calculate_big(Arithmetic operation, const mpz_class& a, const mpz_class& b, Arena& arena) {
+  mpz_class& result = registers().result;
   switch (operation) {
     case Arithmetic::kAdd:
-      return from_gmp(a + b, arena);
+      return from_gmp(result = a + b, arena);
     case Arithmetic::kSubtract:
-      return from_gmp(a - b, arena);
+      return from_gmp(result = a - b, arena);
     case Arithmetic::kMultiply:
-      return width_of(a) + width_of(b) > kMaxIntegerBits + 1 ? Term::error() : from_gmp(a * b, arena);
+      return width_of(a) + width_of(b) > kMaxIntegerBits + 1 ? Term::error()
+                                                             : from_gmp(result = a * b, arena);
     case Arithmetic::kDiv:
-      return b == 0 ? Term::error() : from_gmp(a / b, arena);
+      return b == 0 ? Term::error() : from_gmp(result = a / b, arena);
     case Arithmetic::kRem:
-      return b == 0 ? Term::error() : from_gmp(a % b, arena);
+      return b == 0 ? Term::error() : from_gmp(result = a % b, arena);
     case Arithmetic::kAnd:
-      return from_gmp(a & b, arena);
+      return from_gmp(result = a & b, arena);
     case Arithmetic::kOr:
-      return from_gmp(a | b, arena);
+      return from_gmp(result = a | b, arena);
     case Arithmetic::kXor:
-      return from_gmp(a ^ b, arena);
+      return from_gmp(result = a ^ b, arena);
     case Arithmetic::kLeft:
       return shift_left(a, b, arena);
     default:
@@ -124,7 +150,7 @@ Term calculate(Arithmetic operation, Term a, Term b, Arena& arena) {
   if (!a.is_integer() || !b.is_integer() || operation == Arithmetic::kDivide) {
     return calculate_floats(operation, a, b);
   }
-  return calculate_big(operation, to_gmp(a), to_gmp(b), arena);
+  return calculate_big(operation, load_gmp(registers().a, a), load_gmp(registers().b, b), arena);
 }
 
 int compare_numbers(Term a, Term b) {
@@ -139,7 +165,8 @@ int compare_numbers(Term a, Term b) {
   if (a.is(Kind::kInt) && b.is(Kind::kFloat) && a.as_int() < kExactInDouble && a.as_int() > -kExactInDouble) {
     return compare_numbers(to_float(a), b);
   }
-  return b.is(Kind::kFloat) ? cmp(to_gmp(a), b.as_float()) : cmp(to_gmp(a), to_gmp(b));
+  const mpz_class& left = load_gmp(registers().a, a);
+  return b.is(Kind::kFloat) ? cmp(left, b.as_float()) : cmp(left, load_gmp(registers().b, b));
 }
 
 Term to_float(Term number) {

@@ -56,7 +56,9 @@ class Printer {
   }
 
  private:
-  void add(Bytes text) { out_.append(text.data(), text.size()); }
+  void add(Bytes text) {
+    text.size() == 1 ? out_.push_back(text[0]) : void(out_.append(text.data(), text.size()));
+  }
   bool abbreviating() const { return style_.limit != std::numeric_limits<size_t>::max(); }
   size_t room() const { return style_.limit - std::min(style_.limit, out_.size() - start_); }
   void atom(Term name) { append_atom(out_, name.bytes(), style_.syntax); }
@@ -89,7 +91,10 @@ class Printer {
       append_atom(out_, parts.node, Syntax::kErlang);
     }
     if (value.is(Kind::kPid)) std::swap(parts.words[0], parts.words[1]);
-    for (const uint64_t word : parts.words) absl::StrAppend(&out_, ".", word);
+    for (const uint64_t word : parts.words) {
+      add(".");
+      add(absl::AlphaNum(word).Piece());
+    }
     add(">");
   }
 

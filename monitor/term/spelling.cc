@@ -4,6 +4,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
+#include <absl/types/span.h>
 
 #include <algorithm>
 #include <array>
@@ -35,10 +36,11 @@ std::u32string characters_of(Bytes text) {
   return characters;
 }
 
-bool is_bare_erlang_atom(const std::u32string& characters, Bytes name) {
+// For characters of any width.
+bool is_bare_erlang_atom(const auto& characters, Bytes name) {
+  const auto is_name = [&](Bytes word) { return Term::atom(word).is_atom(name); };
   return !characters.empty() && starts_atom(characters[0]) &&
-         std::ranges::all_of(characters, continues_name) &&
-         std::ranges::find(kReservedWords, name) == kReservedWords.end();
+         std::ranges::all_of(characters, continues_name) && std::ranges::none_of(kReservedWords, is_name);
 }
 
 bool is_bare_elixir_atom(Bytes name) {
@@ -122,7 +124,11 @@ void append_quoted(std::string& out, std::u32string_view characters, char quote,
 }
 
 void append_atom(std::string& out, Bytes name, Syntax syntax) {
-  if (syntax == Syntax::kErlang) {
+  const absl::Span<const uint8_t> bytes(reinterpret_cast<const uint8_t*>(name.data()), name.size());
+  if (syntax == Syntax::kErlang && std::ranges::all_of(bytes, absl::ascii_isascii) &&
+      is_bare_erlang_atom(bytes, name)) {
+    out.append(name.data(), name.size());
+  } else if (syntax == Syntax::kErlang) {
     const std::u32string characters = characters_of(name);
     if (!is_bare_erlang_atom(characters, name)) return append_quoted(out, characters, '\'', syntax);
     for (const char32_t character : characters) append_utf8(out, character);

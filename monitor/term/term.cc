@@ -45,6 +45,8 @@ Term read_rare(const char* at) {
       return Term::view(Kind::kList, at + 9, load32(at + 1), load32(at + 5));
     case tag::kMap:
       return Term::view(Kind::kMap, at + 5, load32(at + 1));
+    case tag::kIndexedMap:
+      return Term::view(Kind::kMap, at + 9 + 4 * size_t{load32(at + 1)}, load32(at + 1), load32(at + 5));
     case tag::kBinary:
       return Term::binary({at + 5, load32(at + 1)});
     case tag::kBits:
@@ -107,6 +109,9 @@ const char* skip_many(const char* at, size_t count) {
       case tag::kMap:
         count += 2 * size_t{load32(at)};
         at += 4;
+        break;
+      case tag::kIndexedMap:
+        at += 8 + 4 * size_t{load32(at)} + load32(at + 4);
         break;
       case tag::kBinary:
         at += 4 + size_t{load32(at)};

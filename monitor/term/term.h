@@ -22,8 +22,9 @@ inline constexpr uint8_t kRecord = 67, kFloat = 70, kBits = 77, kPid = 88, kPort
                          kExport = 113, kMap = 116, kLargeAtom = 118, kAtom = 119, kWidePort = 120,
                          kVersion = 131;
 // Ours alone, never accepted from outside. A sized list is a proper list that also records its length in
-// bytes, so that a queue held by a property is skipped and copied without a walk.
-inline constexpr uint8_t kUnknown = 1, kSizedList = 2;
+// bytes, so that a queue held by a property is skipped and copied without a walk. indexed_map.h has the same
+// for a map.
+inline constexpr uint8_t kUnknown = 1, kSizedList = 2, kIndexedMap = 3;
 }  // namespace tag
 
 enum class Kind : uint8_t {
@@ -111,7 +112,7 @@ class Term {
   // Elements of a tuple or list, pairs of a map, bits of a bitstring, otherwise bytes.
   size_t size() const { return meta_ >> kSizeShift; }
   Bytes bytes() const { return {data(), size()}; }
-  // A bitstring's offset into its first byte; a bignum's sign; a sized list's length in bytes.
+  // A bitstring's offset into its first byte; a bignum's sign; the bytes of a sized list or indexed map.
   size_t extra() const { return (meta_ >> kKindBits) & kExtraMask; }
 
   Term head() const;
@@ -130,6 +131,8 @@ class Term {
   uint64_t word_ = 0;
   uint64_t meta_ = static_cast<uint64_t>(Kind::kNil);
 };
+
+inline bool is_sized_list(Term term) { return term.is(Kind::kList) && term.extra() != 0; }
 
 namespace detail {
 Term read_rare(const char* at);

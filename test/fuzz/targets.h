@@ -49,8 +49,8 @@ inline void require_safe(const std::string& text) { require(safe_text(text) == t
 class SafetyReporter final : public Reporter {
   void on_verdict(const VerdictReport& verdict) override {
     require_safe(verdict.property + verdict.signature + verdict.pid.value_or(""));
-    for (const auto& [name, value] : verdict.bindings) require_safe(name + value);
-    for (const std::string& event : verdict.last_events) require_safe(event);
+    for (const auto& [name, value] : *verdict.bindings) require_safe(name + value);
+    for (const std::string& event : *verdict.last_events) require_safe(event);
   }
   void on_gap(const GapReport& gap) override { require_safe(gap.reason + gap.pid.value_or("")); }
   void on_notice(const Notice& notice) override { require_safe(notice.message); }

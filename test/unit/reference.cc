@@ -7,6 +7,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "monitor/term/builtin.h"
 #include "monitor/term/compare.h"
 #include "monitor/trace/text_reader.h"
 
@@ -55,11 +56,16 @@ const OwnedTerm* look_up(const Variables& variables, Bytes name) {
 Term value_of(const ast::Expr& expr, const Variables& variables) {
   if (expr.kind == ast::Expr::Kind::kLiteral) return expr.value;
   if (expr.kind == ast::Expr::Kind::kVariable) return look_up(variables, expr.name)->get();
-  const Term a = value_of(expr.operands[0], variables);
-  const Term b = value_of(expr.operands[1], variables);
-  if (expr.name == "+") return Term::integer(a.as_int() + b.as_int());
-  if (expr.name == "<") return Term::boolean(compare(a, b) < 0);
-  return Term::boolean(equal(a, b) == (expr.name == "=:="));
+  static Arena arena;
+  std::vector<Term> operands;
+  for (const ast::Expr& operand : expr.operands) {
+    operands.push_back(value_of(operand, variables));
+    if (!operands.back().is_value()) return operands.back();
+  }
+  if (expr.kind == ast::Expr::Kind::kTuple) return arena.tuple(operands);
+  // No generated operand of these two raises.
+  const Bytes name = expr.name == "andalso" ? "and" : (expr.name == "orelse" ? "or" : expr.name);
+  return find_builtin(name, operands.size())->call(operands.data(), arena);
 }
 
 bool fits(const ast::Expr& pattern, Term term, Variables& variables) {

@@ -31,9 +31,21 @@ class Generator {
   std::string pile() {
     std::string text = "every [_ ? {a, K, V}] ";
     const InScope scope = {.integers = {"K", "V"}};
-    const std::string answer = pick({"_ ? {b, K, _}", "_ ? {b, K, V}", "_ ? {b, Z, _} when Z =:= K",
-                                     "_ ? {b, K, _} | _:_ ! {b, V, _}", "_ ? {b, Z, K} when Z < V",
-                                     "_ ? {b, K, K} | _ ? {b, V, _} | _:_ ! {b, K, V} | _:_ ! {a, 0, 0}"});
+    const std::string answer = pick(
+        {"_ ? {b, K, _}", "_ ? {b, K, V}", "_ ? {b, Z, _} when Z =:= K", "_ ? {b, K, _} | _:_ ! {b, V, _}",
+         "_ ? {b, Z, K} when Z < V", "_ ? {b, K, K} | _ ? {b, V, _} | _:_ ! {b, K, V} | _:_ ! {a, 0, 0}",
+         "_ ? {b, Z, _} when Z / 1 == K", "_ ? {b, Z, _} when Z / 1 =:= K",
+         "_ ? {b, Z, _} when {Z * 1.0, b} == {K, b}", "_ ? Z when element(2, Z) =:= K + 1",
+         "_ ? {b, Z, W} when Z =:= K, W > 2; W =:= V", "_ ? {b, Z, W} when Z =:= K orelse W < V",
+         "_ ? {b, Z, W} when (Z =:= K orelse Z =:= V) andalso W == V",
+         "_ ? {b, Z, W} when 8 div Z =:= 8 div K", "_ ? {b, Z, W} when Z + V =:= K",
+         "_ ? {b, Z, Z} when Z =:= K"});
+    if (with_or_) {
+      text += "(expect [" + answer + "]" + deadline(80) + " or ";
+      text += pick({"expect [_:_ ! {b, V, _}]", "never [_:_ ! {a, K, _}]",
+                    "every [_:_ ! {a, K, U}] expect [_ ? {_, U, _}]"});
+      return text + deadline(80) + ")";
+    }
     if (below(3) == 0) return text + "expect [" + answer + "]" + deadline(40);
     if (below(3) == 0) {
       return text + "max(Y. and([" + answer + "] " + formula(1, scope) + ", " +
@@ -243,12 +255,23 @@ TEST(Reference, AgreesOnGeneratedFormulas) {
 TEST(Reference, AgreesWithManyOpenObligations) {
   Generator generator(false, 9);
   std::map<std::string, int> seen;
-  for (int i = 0; i < 40 && !HasFailure(); ++i) {
+  for (int i = 0; i < 80 && !HasFailure(); ++i) {
     std::string spec = generator.header();
     spec += generator.pile();
     compare_with_reference(spec, generator.trace(150, 1), seen);
   }
   EXPECT_GT(seen["no"], 100);
+}
+
+TEST(Reference, AgreesWithManyOpenDisjunctions) {
+  Generator generator(true, 9);
+  std::map<std::string, int> seen;
+  for (int i = 0; i < 60 && !HasFailure(); ++i) {
+    std::string spec = generator.header();
+    spec += generator.pile();
+    compare_with_reference(spec, generator.trace(120, 1), seen);
+  }
+  EXPECT_GT(seen["no"], 20);
 }
 
 TEST(Reference, ALateJoinOfEveryFindsOnlyViolationsOfTheWholeRun) {

@@ -39,6 +39,15 @@ TEST(Runs, MessagesAreOrderedOnlyBetweenEachPair) {
       {"[a, b, c]", "[a, c, b]", "[c, a, b]"});
 }
 
+TEST(Runs, ALargeMapFindsKeysThatWereRenamed) {
+  expect_results(
+      "Refs = [make_ref() || _ <- [1, 2, 3, 4]], Map = maps:from_list([{K, K} || K <- Refs ++ lists:seq(1, "
+      "20)]),"
+      "Me ! {lists:reverse(Refs), Map}, receive {Keys, M} -> {[maps:get(K, M) =:= K || K <- Keys], "
+      "map_size(M#{hd(Keys) => 0})} end",
+      {"{[true, true, true, true], 24}"});
+}
+
 TEST(Runs, ADeathReachesItsWatchersOneAtATime) {
   expect_results(
       "P = spawn(fun() -> receive go -> ok end end), monitor(process, P),"

@@ -54,10 +54,7 @@ Term take_from_bits(Args a, Arena& arena) {
 }
 
 Term put_in_map(Args a, Arena& arena) {
-  if (!a[2].is(Kind::kMap)) return Term::error();
-  std::vector<MapEntry> entries = sorted_entries(a[2]);
-  entries.emplace_back(a[0], a[1]);
-  return arena.map(absl::MakeSpan(entries));
+  return a[2].is(Kind::kMap) ? arena.updated_map(a[2], {{a[0], a[1]}}) : Term::error();
 }
 
 Term remove_from_map(Args a, Arena& arena) {

@@ -24,8 +24,8 @@ std::string failure_text(const Finding& finding) {
   if (verdict.pid) absl::StrAppend(&text, " in ", *verdict.pid, " ", verdict.signature);
   absl::StrAppend(&text, "\n  ",
                   verdict.file.empty() ? "" : absl::StrCat(verdict.file, ":", verdict.line, ": "),
-                  verdict.message, "\n", verdict.excerpt);
-  for (const auto& [name, value] : verdict.bindings) absl::StrAppend(&text, "  ", name, " = ", value, "\n");
+                  verdict.message, "\n", *verdict.excerpt);
+  for (const auto& [name, value] : *verdict.bindings) absl::StrAppend(&text, "  ", name, " = ", value, "\n");
   text += "  processes:\n";
   for (const std::string& process : run.processes) absl::StrAppend(&text, "    ", process, "\n");
   text += "  run:\n";
@@ -45,7 +45,7 @@ void add_failure(Json& object, const Counterexample& run) {
     object["line"] = verdict.line;
   }
   Json& bindings = object["bindings"] = Json::object();
-  for (const auto& [name, value] : verdict.bindings) bindings[name] = value;
+  for (const auto& [name, value] : *verdict.bindings) bindings[name] = value;
   object["trace"] = run.entries;
   if (run.cycle_entry) object["cycle"] = *run.cycle_entry;
   object["run"] = run.story;

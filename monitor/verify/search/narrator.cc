@@ -168,8 +168,9 @@ Counterexample tell_starvation(Explorer& explorer, const Lasso& lasso, const Pri
   Outcome outcome;
   stepper.enter(property, 0);
   stepper.step(Obligation(narrator.spell(open.value).data()), {.kind = Stimulus::Kind::kExit}, outcome);
-  VerdictReport verdict = describe(
-      {.property = &property, .span = outcome.violation->span, .violation = &*outcome.violation}, style);
+  const Verdict unmet = {
+      .property = &property, .span = outcome.violation->span, .violation = &*outcome.violation};
+  VerdictReport verdict = describe(unmet, style);
   if (open.owner != kNobody) {
     verdict.pid = narrator.show(open.owner);
     verdict.signature = narrator.signature(open.owner);
