@@ -35,6 +35,34 @@ paced(Server, Rate, Began, Done, Counter) ->
     timer:sleep(1),
     paced(Server, Rate, Began, Done + Due, Counter).
 
+%% One node runs the same work of unselected processes with and without a monitor, turn by turn.
+unselected() ->
+    {_, _, Replies} = lists:keyfind(gen_server, 1, bench:workloads()),
+    Calls = "with workload:init(_) monitor never [call(_, {add, -1, _}, _)].",
+    Messages = fun() -> (workload:unselected_pair(100000))() end,
+    Requests = fun() -> {ok, Server} = gen_server:start(bystander, [], []), workload:repeat(50000, fun(N) -> gen_server:call(Server, N) end), gen_server:stop(Server) end,
+    Spawns = fun() -> workload:repeat(200, fun(_) -> workload:copies(100, fun() -> ok end) end) end,
+    io:nl(),
+    [unselected(What, Work, Property)
+     || {What, Work, Property} <- [{"messages, under P3", Messages, bench:p3()},
+                                   {"gen_server calls, under P3", Requests, bench:p3()},
+                                   {"gen_server calls, under a property of calls", Requests, Calls},
+                                   {"gen_server calls, under a property of replies", Requests, Replies},
+                                   {"spawns of processes that do nothing, under P3", Spawns, bench:p3()}]].
+
+unselected(What, Work, Property) ->
+    Node = bench:start_node(),
+    Time = fun() -> on(Node, fun() -> lists:min([milliseconds(Work) || _ <- lists:seq(1, 3)]) end) end,
+    Pairs = [begin
+                 Alone = Time(),
+                 Monitor = live:watch(Node, [{text, Property}]),
+                 Watched = Time(),
+                 [] = live:gaps(element(2, live:stop(Monitor))),
+                 {Alone, Watched / Alone}
+             end || _ <- bench:rounds(), _ <- lists:seq(1, 3)],
+    io:format("Unselected ~s: ~.1f ms alone, ~.3f times that with a monitor~n", [What | [bench:median(Column) || Column <- tuple_to_list(lists:unzip(Pairs))]]),
+    peer:stop(Node).
+
 attach() ->
     io:nl(),
     [attach(What, Start) || {What, Start} <- [{"unselected gen_servers", fun() -> gen_server:start(workload, [], []) end},
@@ -63,13 +91,19 @@ heartbeat(Longest) ->
         {_, From} -> unregister(heartbeat), From ! Longest
     end.
 
-%% The yardstick for engine_bench: the same check in the VM.
+%% P3 in engine_bench, in turns with its yardstick: the same check in the VM.
 engine() ->
     Events = lists:append([[{trace, self(), 'receive', {self(), {add, N, 7}}}, {trace, self(), send, {ok, N + 7}, self()}] || N <- lists:seq(1000, 1255)]),
     Batch = term_to_binary(Events),
-    Check = fun() -> workload:repeat(4000, fun(_) -> true = is_function(lists:foldl(fun(Event, State) -> State(Event) end, request(), binary_to_term(Batch))) end) end,
-    io:format("~nDecoding and stepping compiled closures in the VM, P3: ~.1fM events/s~n",
-              [512 * 4000 / 1000 / bench:median([milliseconds(Check) || _ <- bench:rounds()])]).
+    Check = fun() -> workload:repeat(1000, fun(_) -> true = is_function(lists:foldl(fun(Event, State) -> State(Event) end, request(), binary_to_term(Batch))) end) end,
+    Ours = fun() ->
+        Output = os:cmd(live:root("build/engine_bench") ++ " --benchmark_filter='p3_with_instances/10$' --benchmark_min_time=0.2"),
+        {match, [Rate]} = re:run(Output, "items_per_second=([0-9.]+)M", [{capture, all_but_first, list}]),
+        list_to_float(Rate)
+    end,
+    Runs = [{Vm, Engine, Engine / Vm} || _ <- bench:rounds(), _ <- lists:seq(1, 3), Vm <- [512 / milliseconds(Check)], Engine <- [Ours()]],
+    io:format("~nP3, decoding and compiled closures in the VM: ~.1fM events/s; the engine: ~.1fM, ~.1f times that~n",
+              [bench:median(Column) || Column <- tuple_to_list(lists:unzip3(Runs))]).
 
 request() ->
     fun({trace, _, 'receive', {_, {add, A, B}}}) ->

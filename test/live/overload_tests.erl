@@ -6,8 +6,9 @@
 
 -define(BUDGET, (64 bsl 20)).
 
-%% Needs every message of the subjects, whole.
-greedy() -> {text, "property greedy with subject:loop(_) | subject:once(_, _) monitor never [_ ? M when M =:= bad] and never [_:_ ! M when M =:= bad]."}.
+%% Needs every message of the subjects, whole: the VM cannot filter by this guard.
+greedy() -> {text, "property greedy with subject:loop(_) | subject:once(_, _) monitor"
+                   " never [_ ? M when [bad] -- [M] =:= []] and never [_:_ ! M when [bad] -- [M] =:= []]."}.
 
 %% The shim's heaps and mailboxes, and the batches that wait in the keeper.
 shim_bytes(Keeper) ->
