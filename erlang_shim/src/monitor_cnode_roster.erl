@@ -5,7 +5,7 @@
 %%   {muted, Head}      only its exit is: it was shed, or no property needs it any more
 %%   {young, Messages}  it is not selected, but may be about to register a name that is
 %%
-%% and for each head, the trace flags of its process.
+%% and for each head, the trace flags of its process, unless they are the usual ones.
 -module(monitor_cnode_roster).
 
 -export([new/4, replan/3, handle/3, shed/4, announce/1, stamp/0]).
@@ -21,6 +21,7 @@
     selection :: monitor_cnode_selection:selection(),
     scout :: pid(),
     names :: [atom()],
+    usual_flags :: [atom()],
     functions :: #{mfa() => []},
     origin :: stamp(),
     most_heads :: pos_integer(),
@@ -48,7 +49,7 @@
 
 -spec new(monitor_cnode_vm:tracing(), monitor_cnode_selection:selection(), monitor_cnode_keeper:plan(), pid()) -> roster().
 new(Tracing, Selection, #{functions := Functions, ordered := Ordered, budget := Budget} = Plan, Scout) ->
-    #roster{announces = announces(Tracing, Plan), needs_sends = needs_sends(Plan),
+    #roster{announces = announces(Tracing, Plan), needs_sends = needs_sends(Plan), usual_flags = monitor_cnode_selection:newborn_flags(Selection),
             tracing = Tracing, selection = Selection, scout = Scout, names = monitor_cnode_selection:names(Selection),
             functions = maps:from_keys(Functions, []), origin = case Ordered of true -> stamp(); false -> none end,
             most_heads = Budget div ?BYTES_A_PROCESS * ?KINDS}.
@@ -119,16 +120,24 @@ handle(calm, Records, #roster{shed = Shed} = Roster) ->
 handle(trimmed, Records, _) ->
     erase(trimming),
     Records;
-handle(audit, Records, #roster{scout = Scout}) ->
-    Scout ! {audit, watched()},
+handle(audit, Records, #roster{scout = Scout} = Roster) ->
+    Scout ! {audit, watched(Roster)},
     Records;
 handle({suspect, Pid}, Records, #roster{tracing = Tracing} = Roster) ->
-    _ = [quit(cleared, Roster) || Head <- [get(Pid)], is_integer(Head), not monitor_cnode_vm:has_flags(Tracing, Pid, get(Head))],
+    _ = [quit(cleared, Roster) || Head <- [get(Pid)], is_integer(Head), not monitor_cnode_vm:has_flags(Tracing, Pid, flags(Head, Roster))],
     Records;
 handle({'EXIT', _Keeper, _}, _, Roster) ->
     quit(normal, Roster);
 handle(_, Records, _) ->
     Records.
+
+-spec flags(head(), roster()) -> [atom()].
+flags(Head, #roster{usual_flags = Usual}) ->
+    case get(Head) of undefined -> Usual; Flags -> Flags end.
+
+-spec note_flags(head(), [atom()], roster()) -> term().
+note_flags(Head, Usual, #roster{usual_flags = Usual}) -> erase(Head);
+note_flags(Head, Flags, _) -> put(Head, Flags).
 
 -spec quit(atom(), roster()) -> no_return().
 quit(Reason, #roster{tracing = Tracing}) ->
@@ -166,10 +175,10 @@ traced(_, _, Stamp, Records, Roster) ->
 %% The VM does not trace a send to another node if it has to pause while encoding it. All that shows is where
 %% the sender was scheduled out.
 -spec watch_scheduling(pid(), head(), roster()) -> ok.
-watch_scheduling(Pid, Head, #roster{tracing = Tracing}) ->
-    Flags = get(Head),
+watch_scheduling(Pid, Head, #roster{tracing = Tracing} = Roster) ->
+    Flags = flags(Head, Roster),
     _ = lists:member(running, Flags) orelse begin
-        put(Head, [running | Flags]),
+        _ = note_flags(Head, [running | Flags], Roster),
         monitor_cnode_vm:enable(Tracing, Pid, [running])
     end,
     ok.
@@ -237,7 +246,7 @@ watch_newborn(Pid, Parent, {{Module, Function, Args}, Name}, {Flags, Spare, Take
         full ->
             {[{?LOSS, capacity} | dismiss(Pid, [{{}, Stamp}], Records, Roster)], Roster};
         {Head, Next} ->
-            put(Head, Flags),
+            _ = note_flags(Head, Flags, Roster),
             _ = Spare =:= [] orelse monitor_cnode_vm:disable(Tracing, Pid, Spare),
             {add({Head + ?INIT, Pid, Takes, Parent, Module, Function, Args, Name}, Stamp, Records, Next), Next}
     end.
@@ -287,10 +296,10 @@ trace_running({Pid, {Module, Function, Arity} = Signature, Name}, Known, {Record
         full ->
             {[{?LOSS, capacity} | dismiss(Pid, [], Records, Roster)], Roster};
         {Head, Next} when Outcome =:= ok ->
-            put(Head, Flags),
+            _ = note_flags(Head, Flags, Roster),
             {add_now({Head + ?FOUND, Pid, Takes, [], Module, Function, Arity, Name}, Records, Next), Next};
         {Head, Next} ->
-            put(Head, Flags),
+            _ = note_flags(Head, Flags, Roster),
             put(Pid, {muted, Head}),
             Found = add_now({Head + ?FOUND, Pid, Takes, [], Module, Function, Arity, Name}, Records, Next),
             {[{Head + ?GAP, conflict} | Found], postpone(Pid, ?FIRST_BACKOFF_MS, Next)}
@@ -302,8 +311,8 @@ widen({Pid, Signature, Name, Took}, {Records, #roster{tracing = Tracing, shed = 
     Head = case get(Pid) of {muted, Muted} -> Muted; Other -> Other end,
     case is_integer(Head) andalso select(Signature, Name, Roster) of
         {Flags, _, Took} ->
-            put(Head, lists:usort(Flags ++ get(Head))),
-            _ = not is_map_key(Pid, Shed) andalso monitor_cnode_vm:enable(Tracing, Pid, get(Head)) =:= ok andalso put(Pid, Head),
+            _ = note_flags(Head, lists:usort(Flags ++ flags(Head, Roster)), Roster),
+            _ = not is_map_key(Pid, Shed) andalso monitor_cnode_vm:enable(Tracing, Pid, flags(Head, Roster)) =:= ok andalso put(Pid, Head),
             {Records, Roster#roster{changed = true}};
         {_, _, _} ->
             trace_running({Pid, Signature, Name}, get(Pid), {Records, Roster#roster{shed = maps:remove(Pid, Shed)}});
@@ -341,7 +350,7 @@ postpone(Pid, Wait, #roster{shed = Shed} = Roster) ->
 -spec readopt(pid(), integer(), {[tuple()], roster()}) -> {[tuple()], roster()}.
 readopt(Pid, _, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
     {muted, Head} = get(Pid),
-    case monitor_cnode_vm:enable(Tracing, Pid, get(Head)) of
+    case monitor_cnode_vm:enable(Tracing, Pid, flags(Head, Roster)) of
         ok ->
             put(Pid, Head),
             {add_now({Head + ?REJOIN}, Records, Roster), Roster#roster{shed = maps:remove(Pid, Shed), changed = true}};
@@ -351,8 +360,8 @@ readopt(Pid, _, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
             {Records, Roster}
     end.
 
--spec watched() -> [{pid(), [atom()]}].
-watched() -> [{Pid, get(Head)} || {Pid, Head} <- get(), is_pid(Pid), is_integer(Head)].
+-spec watched(roster()) -> [{pid(), [atom()]}].
+watched(Roster) -> [{Pid, flags(Head, Roster)} || {Pid, Head} <- get(), is_pid(Pid), is_integer(Head)].
 
 -spec announces(monitor_cnode_vm:tracing(), monitor_cnode_keeper:plan()) -> boolean().
 announces(Tracing, #{ordered := Ordered, filters := #{send := Sends, recv := Receipts}}) ->
@@ -361,7 +370,7 @@ announces(Tracing, #{ordered := Ordered, filters := #{send := Sends, recv := Rec
 %% Where tracing is shared, the scout keeps a list of the watched processes while they are few.
 -spec announce(roster()) -> roster().
 announce(#roster{announces = true, changed = true, live = Live, scout = Scout} = Roster) when Live =< ?MOST_ANNOUNCED ->
-    Scout ! {watched, watched()},
+    Scout ! {watched, watched(Roster)},
     Roster#roster{changed = false};
 announce(Roster) ->
     Roster.

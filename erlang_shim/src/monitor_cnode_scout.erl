@@ -28,6 +28,7 @@
 %% A round of the node takes at most this share of one scheduler's time.
 -define(ROUND_TO_REST, 100).
 -define(MOST_SIGNATURES, 2000).
+-define(PROBED_BY_ONE, 2500).
 -define(SAMPLES, 10).
 -define(MOST_SAMPLED, 100).
 
@@ -62,7 +63,7 @@ handle({tick, Token}, #scout{tracer = Tracer, ordered = Ordered, watched = Watch
     Tracer ! {tick, Token, Stamp},
     Scout;
 handle({probe, Pids}, #scout{keeper = Keeper, tracer = Tracer} = Scout) ->
-    Busy = [Pid || Pid <- Pids, not probe(Pid, Tracer)],
+    Busy = probe_all(Pids, Tracer),
     _ = length(Busy) =< ?MOST_SAMPLED andalso sample(Busy, Tracer),
     Keeper ! {Tracer, probed},
     Scout;
@@ -164,6 +165,17 @@ sample(Busy, Tracer) ->
     _ = lists:foldl(Look, Busy, lists:seq(1, ?SAMPLES)),
     process_flag(priority, normal),
     ok.
+
+%% Returns those that were busy. Each look waits for its process to answer, so a few go on at a time.
+-spec probe_all([pid()], pid()) -> [pid()].
+probe_all(Pids, Tracer) when length(Pids) > ?PROBED_BY_ONE ->
+    {Share, Rest} = lists:split(?PROBED_BY_ONE, Pids),
+    Scout = self(),
+    Helper = spawn_link(fun() -> Scout ! {self(), probe_all(Share, Tracer)} end),
+    Busy = probe_all(Rest, Tracer),
+    receive {Helper, Theirs} -> Theirs ++ Busy end;
+probe_all(Pids, Tracer) ->
+    [Pid || Pid <- Pids, not probe(Pid, Tracer)].
 
 %% A process counts as waiting only once the VM has delivered all of its trace messages. So if none of its
 %% events falls between the two marks, it was idle at just that point of its trace.

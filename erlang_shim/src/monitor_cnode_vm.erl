@@ -32,7 +32,9 @@ is_shared({Kind, _}) -> Kind =:= shared.
 
 -spec enable(tracing(), pid() | new_processes, [atom()]) -> ok | gone | {taken, term()}.
 enable(Tracing, Who, Flags) ->
-    case owner(Tracing, Who) of
+    %% On the two releases that share tracing, this says ten times faster than trace_info that nobody has the process.
+    Free = is_pid(Who) andalso is_shared(Tracing) andalso process_info(Who, trace) =:= {trace, 0},
+    case Free orelse owner(Tracing, Who) of
         gone -> gone;
         {other, Tracer} -> {taken, Tracer};
         _ -> set_flags(Tracing, Who, true, Flags)

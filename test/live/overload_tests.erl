@@ -120,6 +120,33 @@ check_short_lived_watched_workers() ->
 check_unrelated_spawns() ->
     survives(fun(Node, _) -> spawn_many(Node, 100000, fun() -> spawn(fun() -> ok end) end) end).
 
+check_joining_as_many_processes_as_the_budget_has_room_for_is_no_gap() ->
+    Node = live:start_node(#{args => ["+P", "262144"]}),
+    Last = on(Node, fun() -> lists:last([spawn(calc_server, loop, [0]) || _ <- lists:seq(1, 125000)]) end),
+    Monitor = watch(Node, [{text, "with calc_server:loop(_) monitor [_ <- _, calc_server:loop(_)] max(X. and([_ ? bad] ff, [else] X))."}]),
+    on(Node, fun() -> list_to_pid(Last) ! bad, ok end),
+    live:await(Monitor, #{verdict => "no", pid => Last}),
+    ?assertEqual([], gaps(element(2, stop(Monitor)))).
+
+%% The tracer naps at low priority while the node is quiet, which is just when this comes.
+check_a_burst_of_busy_processes_does_not_starve_the_tracer() ->
+    Node = start_node(),
+    Monitor = watch(Node, [greedy()]),
+    on(Node, fun() ->
+        Subject = subject:start(),
+        Spin = fun Spin(0) -> ok; Spin(N) -> Spin(N - 1) end,
+        Burst = fun() -> receive go -> [begin Subject ! {hello, N}, Spin(20000) end || N <- lists:seq(1, 10)] end end,
+        [begin
+             Pids = [spawn(Burst) || _ <- lists:seq(1, 3000)],
+             subject:tell(Subject, hello),
+             [Pid ! go || Pid <- Pids],
+             live:wait_for(Pids)
+         end || _ <- lists:seq(1, 3)],
+        subject:tell(Subject, bad)
+    end),
+    {1, Lines} = stop(Monitor),
+    ?assertEqual([], gaps(Lines)).
+
 check_detaching_under_a_backlog() ->
     Node = start_node(),
     Monitor = watch(Node, ["calc_server.hml", greedy()]),
