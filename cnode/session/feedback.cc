@@ -1,6 +1,5 @@
 #include "cnode/session/feedback.h"
 
-#include <absl/container/btree_map.h>
 #include <absl/strings/str_cat.h>
 
 #include "monitor/term/print.h"
@@ -47,13 +46,10 @@ void Feedback::notify(const Verdict& verdict, const VerdictReport& report) {
       .atom("late")
       .boolean(report.late);
   request.atom("cause").atom(report.cause).atom("file").binary(report.file).atom("line").integer(report.line);
-  // A parameter of a recursion can hide a variable, and the node refuses a map with a key twice.
-  absl::btree_map<Bytes, const OwnedTerm*> bindings;
-  for (const Binding& binding : verdict.violation->bindings) bindings[binding.name] = &binding.value;
+  const std::vector<Binding>& bindings = verdict.violation->bindings;
   request.atom("bindings").map(bindings.size());
   for (const auto& [name, value] : bindings) {
-    request.atom(name).term(value->bytes().size() <= kLargestBindingSent ? value->get()
-                                                                         : Term::atom(kElided));
+    request.atom(name).term(value.bytes().size() <= kLargestBindingSent ? value.get() : Term::atom(kElided));
   }
   request.atom("last_events").list(report.last_events->size());
   for (const std::string& event : *report.last_events) request.binary(event);

@@ -17,6 +17,7 @@
     seen = [] :: [pid()],
     named = #{} :: #{atom() => pid() | port() | undefined},
     watched = [] :: [{pid(), [atom()]}],
+    auditing = false :: boolean(),
     polling = false :: boolean(),
     narrowing = false :: boolean()
 }).
@@ -27,6 +28,7 @@
 -define(SHORTEST_ROUND_MS, 1000).
 %% A round of the node takes at most this share of one scheduler's time.
 -define(ROUND_TO_REST, 100).
+-define(AUDIT_TO_REST, 20).
 -define(MOST_SIGNATURES, 2000).
 -define(PROBED_BY_ONE, 2500).
 -define(SAMPLES, 10).
@@ -54,12 +56,12 @@ loop(Scout) ->
     receive Message -> loop(handle(Message, Scout)) end.
 
 -spec handle(term(), #scout{}) -> #scout{}.
-handle({tick, Token}, #scout{tracer = Tracer, ordered = Ordered, watched = Watched} = Scout) ->
+handle({tick, Token}, #scout{tracer = Tracer, tracing = Tracing, ordered = Ordered, watched = Watched} = Scout) ->
     Stamp = case Ordered of true -> monitor_cnode_roster:stamp(); false -> none end,
     Delivery = erlang:trace_delivered(all),
     receive {trace_delivered, all, Delivery} -> ok end,
     %% Silence must not pass for a missed deadline.
-    audit(Watched, Scout),
+    audit(Watched, Tracer, Tracing),
     Tracer ! {tick, Token, Stamp},
     Scout;
 handle({probe, Pids}, #scout{keeper = Keeper, tracer = Tracer} = Scout) ->
@@ -69,10 +71,10 @@ handle({probe, Pids}, #scout{keeper = Keeper, tracer = Tracer} = Scout) ->
     Scout;
 handle(poll, Scout) ->
     poll(Scout#scout{polling = false});
-handle(round, #scout{tracer = Tracer, tracing = Tracing} = Scout) ->
+handle(round, #scout{tracer = Tracer, tracing = Tracing, auditing = Auditing} = Scout) ->
     {Microseconds, {_, Scanned}} = timer:tc(fun() -> scan(Scout) end),
     trim(erlang:loaded(), Scout),
-    _ = monitor_cnode_vm:is_shared(Tracing) andalso (Tracer ! audit),
+    _ = monitor_cnode_vm:is_shared(Tracing) andalso not Auditing andalso (Tracer ! audit),
     erlang:send_after(max(?SHORTEST_ROUND_MS, Microseconds * ?ROUND_TO_REST div 1000), self(), round),
     Scanned;
 handle({replan, Selection, Patterns}, Scout) ->
@@ -81,9 +83,16 @@ handle({replan, Selection, Patterns}, Scout) ->
     Wider = Scout#scout{selection = Selection, patterns = Patterns, seen = []},
     {_, Scanned} = scan(poll(Wider)),
     Scanned;
-handle({audit, Watched}, Scout) ->
-    audit(Watched, Scout),
-    Scout;
+handle({audit, Watched}, #scout{tracer = Tracer, tracing = Tracing} = Scout) ->
+    %% With many processes this takes a while, and ticks must not wait behind it.
+    Self = self(),
+    _ = spawn_link(fun() ->
+        {Microseconds, ok} = timer:tc(fun() -> audit(Watched, Tracer, Tracing) end),
+        erlang:send_after(Microseconds * ?AUDIT_TO_REST div 1000, Self, audited)
+    end),
+    Scout#scout{auditing = true};
+handle(audited, Scout) ->
+    Scout#scout{auditing = false};
 handle({trim, Module}, Scout) ->
     trim([Module], Scout),
     Scout;
@@ -102,8 +111,8 @@ trim(Modules, #scout{tracer = Tracer, patterns = Patterns}) ->
     ok.
 
 %% The tracer may have changed a process's flags since it listed them, so it has the last word.
--spec audit([{pid(), [atom()]}], #scout{}) -> ok.
-audit(Watched, #scout{tracer = Tracer, tracing = Tracing}) ->
+-spec audit([{pid(), [atom()]}], pid(), monitor_cnode_vm:tracing()) -> ok.
+audit(Watched, Tracer, Tracing) ->
     _ = [Tracer ! {suspect, Pid} || {Pid, Flags} <- Watched, not monitor_cnode_vm:has_flags(Tracing, Pid, Flags)],
     ok.
 

@@ -36,7 +36,10 @@ struct Choice {
 };
 
 void note_binding(std::vector<Binding>& bindings, Bytes name, Term value) {
-  if (value.is_value() && !absl::StartsWith(name, "_")) bindings.push_back({name, OwnedTerm(value)});
+  if (!value.is_value() || absl::StartsWith(name, "_")) return;
+  // A parameter of a recursion can hide a variable.
+  std::erase_if(bindings, [&](const Binding& hidden) { return hidden.name == name; });
+  bindings.push_back({name, OwnedTerm(value)});
 }
 
 }  // namespace

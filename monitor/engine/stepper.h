@@ -17,7 +17,7 @@ struct Violation {
   enum class Kind : uint8_t { kForbidden, kMissedDeadline, kUnmetAtExit };
   Kind kind = Kind::kForbidden;
   Span span;
-  std::vector<Binding> bindings = {};
+  std::vector<Binding> bindings = {};  // each name once
 };
 
 // What the obligations of an instance did in one step.

@@ -1,5 +1,8 @@
 #include "monitor/report/json_reporter.h"
 
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
+
 #include <nlohmann/json.hpp>
 
 namespace mcn {
@@ -9,13 +12,10 @@ using Json = nlohmann::ordered_json;
 
 Json or_null(const std::optional<std::string>& text) { return text ? Json(*text) : Json(); }
 
-// Assigning fields one by one is several times faster than an initializer list, which copies each twice.
-Json object_of_type(const char* type) {
-  Json object = Json::object();
-  object.get_ref<Json::object_t&>().reserve(20);
-  object["type"] = type;
-  return object;
-}
+Json object_of_type(const char* type) { return {{"type", type}}; }
+
+// For text that is safe to show, and so is UTF-8 without control characters.
+std::string escaped(Bytes text) { return absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}}); }
 
 std::string json_line(const Json& object) {
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -29,25 +29,28 @@ void JsonReporter::on_attached(const std::string& node) {
   writer_.write(json_line(object));
 }
 
+// Verdicts can come by the hundred thousand, and building a Json for each takes longer than all else.
 void JsonReporter::on_verdict(const VerdictReport& verdict) {
-  Json object = object_of_type("verdict");
-  object["verdict"] = std::string(verdict_name(verdict.kind));
-  object["property"] = verdict.property;
-  object["pid"] = or_null(verdict.pid);
-  object["event"] = verdict.event;
-  object["node"] = verdict.node;
-  if (verdict.pid) object["signature"] = verdict.signature;
-  object["late"] = verdict.late;
-  object["cause"] = verdict.cause;
-  object["file"] = verdict.file;
-  object["line"] = verdict.line;
+  line_.clear();
+  absl::StrAppend(&line_, R"({"type":"verdict","verdict":")", verdict_name(verdict.kind), R"(","property":")",
+                  escaped(verdict.property), R"(","pid":)",
+                  verdict.pid ? '"' + escaped(*verdict.pid) + '"' : "null", R"(,"event":)", verdict.event,
+                  R"(,"node":")", escaped(verdict.node), "\"");
+  if (verdict.pid) absl::StrAppend(&line_, R"(,"signature":")", escaped(verdict.signature), "\"");
+  absl::StrAppend(&line_, R"(,"late":)", verdict.late ? "true" : "false", R"(,"cause":")", verdict.cause,
+                  R"(","file":")", escaped(verdict.file), R"(","line":)", verdict.line);
   if (verdict.kind == Verdict::Kind::kNo) {
-    object["stopped"] = verdict.stopped;
-    Json& bindings = object["bindings"] = Json::object();
-    for (const auto& [name, value] : *verdict.bindings) bindings[name] = value;
+    absl::StrAppend(&line_, R"(,"stopped":)", verdict.stopped ? "true" : "false", R"(,"bindings":{)");
+    for (const auto& [name, value] : *verdict.bindings)
+      absl::StrAppend(&line_, line_.back() == '{' ? "\"" : ",\"", name, R"(":")", escaped(value), "\"");
+    line_ += '}';
   }
-  if (!verdict.last_events->empty()) object["last_events"] = *verdict.last_events;
-  writer_.write(json_line(object));
+  for (const std::string& event : *verdict.last_events) {
+    const bool first = &event == verdict.last_events->data();
+    absl::StrAppend(&line_, first ? R"(,"last_events":[")" : ",\"", escaped(event), "\"");
+  }
+  line_ += verdict.last_events->empty() ? "}\n" : "]}\n";
+  writer_.write(line_);
 }
 
 void JsonReporter::on_gap(const GapReport& gap) {

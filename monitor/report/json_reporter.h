@@ -18,6 +18,7 @@ class JsonReporter final : public Reporter {
 
  private:
   Writer& writer_;
+  std::string line_;
 };
 
 }  // namespace mcn

@@ -117,6 +117,19 @@ TEST(Reports, HoldNoControlCharacters) {
   EXPECT_THAT(as_json(spec, trace).at(0).dump(-1, ' ', true), Not(HasSubstr("\\u")));
 }
 
+TEST(Json, QuotesAndBackslashesSurviveInEveryField) {
+  const nlohmann::json verdict =
+      as_json(R"(property 'a"\\' with 'm"':loop(_) monitor [_][_ ? É] max(X(É = [É]). [_ ? B] ff).)",
+              R"(init(<0.1.0>,<0.9.0>,{'m"',loop,[0]})
+                 recv(<0.1.0>,"\"é\\")
+                 recv(<0.1.0>,'{\n'))")
+          .at(0);
+  EXPECT_EQ(verdict["property"], R"(a"\)");
+  EXPECT_EQ(verdict["signature"], R"('m"':loop/1)");
+  EXPECT_EQ(verdict["bindings"], nlohmann::json({{"É", R"(["\"é\\"])"}, {"B", R"('{\n')"}}));
+  EXPECT_EQ(verdict["last_events"].back(), R"(<0.1.0> ? '{\n')");
+}
+
 TEST(Json, KeepsTheContract) {
   const auto objects = as_json(absl::StrCat(kSums, "property all across m:loop(_) monitor never [_ ** _]."),
                                kServer + kWrongSum + "lost(overload)\nexit(<0.1.0>,normal)");
