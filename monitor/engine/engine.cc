@@ -19,7 +19,7 @@ void Engine::set_node(Bytes node) {
 
 void Engine::add_chunk(size_t chunk) {
   if (chunk >= chunks_.size()) chunks_.resize(chunk + 1);
-  chunks_[chunk] = std::make_unique<Chunk>();
+  chunks_[chunk].reset(std::pmr::polymorphic_allocator<>(&chunk_memory_).new_object<Chunk>());
 }
 
 Engine::Instance* Engine::instance_of(Slot slot, uint32_t property) {
@@ -174,6 +174,7 @@ void Engine::reset() {
     remove(slot, false);
   }
   chunks_.clear();
+  chunk_memory_.release();
   // A node that is attached afresh may have no member yet, and then nothing was missed.
   for (Track& track : tracks_)
     track.missed_events = track.missed_events && !current_->fields[0].is(Kind::kNil);

@@ -13,6 +13,7 @@
 
 #include "monitor/engine/concerns.h"
 #include "monitor/engine/history.h"
+#include "monitor/engine/huge_pages.h"
 #include "monitor/engine/obligation_set.h"
 #include "monitor/engine/verdict.h"
 
@@ -62,7 +63,6 @@ class Engine {
 
  private:
   static constexpr size_t kChunkSize = 1024;
-  static constexpr size_t kCacheLineBytes = 64;
   static constexpr Slot kNodeWide = UINT32_MAX;
 
   struct Instance {
@@ -99,6 +99,10 @@ class Engine {
     std::array<Process, kChunkSize> processes;
     // Apart, since few events need them: each pid, then the fields of a kFound.
     std::array<std::string, kChunkSize> identities;
+  };
+
+  struct DestroyInPlace {
+    void operator()(Chunk* chunk) const { std::destroy_at(chunk); }
   };
 
   struct Track {
@@ -178,7 +182,9 @@ class Engine {
   EngineLimits limits_;
   std::string node_;
   std::vector<Track> tracks_;
-  std::vector<std::unique_ptr<Chunk>> chunks_;
+  HugePages huge_pages_;
+  std::pmr::monotonic_buffer_resource chunk_memory_{&huge_pages_};
+  std::vector<std::unique_ptr<Chunk, DestroyInPlace>> chunks_;
   absl::btree_set<Deadline> deadlines_;
   absl::flat_hash_set<Slot> maybe_waiting_;
   Stepper stepper_;

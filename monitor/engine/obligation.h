@@ -10,6 +10,7 @@
 
 namespace mcn {
 
+inline constexpr size_t kCacheLineBytes = 64;
 inline constexpr Time kNever = std::numeric_limits<Time>::max();
 
 class Obligation {

@@ -7,6 +7,7 @@ namespace {
 
 constexpr size_t kIndexBytesPerEntry = 220;
 constexpr size_t kLargestReusedEntry = 512;
+constexpr size_t kMostInCache = 1000;
 
 }  // namespace
 
@@ -86,10 +87,14 @@ ObligationTable::Entry* ObligationTable::insert_plain(Obligation obligation, con
   entry->group = group_of_.try_emplace({obligation.state(), whole != nullptr}, groups_.size()).first->second;
   if (entry->group == groups_.size()) groups_.push_back({&state});
   Group& group = groups_[entry->group];
+  // Null for a new chain, which is not read: that would wait for memory. If an equal obligation is here, none
+  // is new.
   std::array<Entry**, State::kMaxKeys> heads = {};
-  // If an equal obligation is here, so are all of these chains.
-  for (size_t key = 0; key < state.keys.size(); ++key) heads[key] = &group.chains[key][hashes[key]];
-  Entry* rival = state.keys.empty() ? group.first : *heads[0];
+  for (size_t key = 0; key < state.keys.size(); ++key) {
+    const auto [chain, is_new] = group.chains[key].try_emplace(hashes[key], entry);
+    if (!is_new) heads[key] = &chain->second;
+  }
+  Entry* rival = state.keys.empty() ? group.first : (heads[0] == nullptr ? nullptr : *heads[0]);
   if (rival != nullptr && whole == nullptr) {
     note_identity(rival);
     if (!note_identity(entry)) return nullptr;
@@ -106,14 +111,25 @@ ObligationTable::Entry* ObligationTable::insert_plain(Obligation obligation, con
   entry->in_state.next = after;
 
   for (size_t key = 0; key < state.keys.size(); ++key) {
-    Entry* next = std::exchange(*heads[key], entry);
+    Entry* next = heads[key] == nullptr ? nullptr : std::exchange(*heads[key], entry);
     entry->in_key[key] = {nullptr, next, hashes[key]};
     if (next != nullptr) next->in_key[key].previous = entry;
   }
   return entry;
 }
 
-void ObligationTable::erase(Entry* entry) {
+// Requests are mostly answered in order, so the oldest obligations are needed next.
+[[gnu::always_inline]] inline void ObligationTable::prefetch_oldest(const Group& group) {
+  const Entry* second = group.first->in_state.next;
+  if (second == nullptr) return;
+  if (!group.state->keys.empty()) group.chains[0].prefetch(second->in_key[0].hash);
+  const char* third = reinterpret_cast<const char*>(second->in_state.next);
+  for (size_t line = 0; third != nullptr && line < sizeof(Entry); line += kCacheLineBytes)
+    __builtin_prefetch(third + line);
+}
+
+// Flattened, or gcc drops the prefetches as calls without an effect.
+[[gnu::flatten]] void ObligationTable::erase(Entry* entry) {
   Group& group = groups_[entry->group];
   const Link& link = entry->in_state;
   (link.previous != nullptr ? link.previous->in_state.next : group.first) = link.next;
@@ -129,6 +145,8 @@ void ObligationTable::erase(Entry* entry) {
       group.chains[key].erase(hash);
     }
   }
+  if (link.previous == nullptr && pool_.size() > kMostInCache && group.first != nullptr)
+    prefetch_oldest(group);
   if (entry->in_identities) identities_.erase(entry);
   bytes_ -= entry->bytes.size() + kIndexBytesPerEntry;
   if (entry->bytes.capacity() > kLargestReusedEntry) entry->bytes.clear();

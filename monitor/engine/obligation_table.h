@@ -78,6 +78,7 @@ class ObligationTable {
   void find_candidates(const Group& group, Stepper& stepper, const Stimulus& stimulus);
   void find_by_event(const Group& group, const Event& event, Frame& frame);
   bool note_identity(Entry* entry);
+  static void prefetch_oldest(const Group& group);
   void erase(Entry* entry);
   void step_disjunctions(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome);
 

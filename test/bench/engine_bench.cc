@@ -2,7 +2,9 @@
 #include <absl/strings/str_cat.h>
 #include <benchmark/benchmark.h>
 #include <malloc.h>
+#include <unistd.h>
 
+#include <fstream>
 #include <random>
 
 #include "cnode/session/decoder.h"
@@ -80,16 +82,21 @@ class Rig {
   int64_t events_ = 0;
 };
 
-size_t allocated_bytes() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+size_t resident_bytes() {
+  malloc_trim(0);
+  size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * static_cast<size_t>(getpagesize());
+}
 
 // Each exchange goes to a process picked at random.
 void p3_with_instances(benchmark::State& state) {
   const auto processes = static_cast<size_t>(state.range(0));
-  const size_t before = allocated_bytes();
+  const size_t before = resident_bytes();
   Rig rig(kP3, processes);
   if (processes > 1000)
     state.counters["bytes_an_instance"] =
-        static_cast<double>(allocated_bytes() - before) / static_cast<double>(processes);
+        static_cast<double>(resident_bytes() - before) / static_cast<double>(processes);
   std::minstd_rand random(1);
   for (int n = 1000; n < 1000 + std::max<int64_t>(state.range(0), 4096); ++n) {
     const auto slot = static_cast<Slot>(random() % processes);
@@ -101,9 +108,9 @@ void p3_with_instances(benchmark::State& state) {
 BENCHMARK(p3_with_instances)->Arg(10)->Arg(1'000'000);
 
 // Each reply closes the oldest obligation, and each request opens one.
-void open_obligations(benchmark::State& state) {
+void open_obligations(benchmark::State& state, Bytes demand) {
   constexpr int64_t kKeys = 400'000;
-  Rig rig("with m:loop(_) monitor every [_ ? {_, {get, K}}] never [_:_ ! {K, bad}] until [_:_ ! {K, _}].");
+  Rig rig(absl::StrCat("with m:loop(_) monitor every [_ ? {_, {get, K}}] ", demand, "."));
   const auto request = [&](int64_t key) { rig.request(0, absl::StrCat("{get,", key % kKeys + 1000, "}")); };
   for (int64_t key = 0; key < state.range(0); ++key) request(key);
   rig.prepare();
@@ -113,7 +120,12 @@ void open_obligations(benchmark::State& state) {
   }
   rig.run(state);
 }
-BENCHMARK(open_obligations)->Arg(10)->Arg(100'000);
+BENCHMARK_CAPTURE(open_obligations, plain, "never [_:_ ! {K, bad}] until [_:_ ! {K, _}]")
+    ->Arg(10)
+    ->Arg(100'000);
+BENCHMARK_CAPTURE(open_obligations, or, "(expect [_:_ ! {K, ok}] or expect [_:_ ! {K, busy}])")
+    ->Arg(10)
+    ->Arg(100'000);
 
 void exchanges(benchmark::State& state, Bytes spec, Bytes request, Bytes reply, bool violates = false) {
   Rig rig(spec);
@@ -169,6 +181,22 @@ void queue_of_requests(benchmark::State& state) {
   rig.run(state);
 }
 BENCHMARK(queue_of_requests)->Arg(10)->Arg(1000);
+
+void model_of_a_store(benchmark::State& state) {
+  Rig rig(
+      "with m:loop(_) monitor max(X(M = #{}). and([_ ? {_, {put, K, V}}]X(M#{K => V}), "
+      "[_:_ ! {K, V} when map_get(K, M) =/= V]ff, [else]X(M))).");
+  for (int key = 0; key < state.range(0); ++key) rig.request(0, absl::StrCat("{put,", key, ",none}"));
+  rig.prepare();
+  std::minstd_rand random(1);
+  for (int n = 0; n < 1024; ++n) {
+    const auto key = random() % static_cast<size_t>(state.range(0));
+    rig.request(0, absl::StrCat("{put,", key, ",", n, "}"));
+    rig.reply(0, absl::StrCat("{", key, ",", n, "}"));
+  }
+  rig.run(state);
+}
+BENCHMARK(model_of_a_store)->Arg(10)->Arg(1000);
 
 void flood_of_violations(benchmark::State& state) {
   exchanges(state, "with m:loop(_) monitor never [_ ? {_, Request} | _:_ ! _].", "{add,1,2}", "{ok,3}", true);
