@@ -18,8 +18,8 @@ target_include_directories(serve PRIVATE ${CMAKE_BINARY_DIR})
 
 add_folder_library(cli recording search serve CLI11::CLI11 absl::time)
 target_compile_definitions(cli PRIVATE MONITOR_CNODE_VERSION="${PROJECT_VERSION}")
-# CLI11 is slow to compile, and nothing that uses it is hot.
-set_source_files_properties(cli/options.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+# CLI11 is slow to compile. -O0 would be quicker still, but the linker would give everyone its std::string.
+set_source_files_properties(cli/options.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(monitor_cnode main.cc)
 target_link_libraries(monitor_cnode PRIVATE cli)

@@ -120,7 +120,7 @@ void speed_up_matching(State& state) {
   for (const std::vector<uint32_t>& indices : state.triggers_by_kind) {
     std::vector<Sieve::Candidate> candidates;
     candidates.reserve(indices.size());
-    for (const uint32_t index : indices) candidates.push_back({index, &state.triggers[index].pattern});
+    for (const uint32_t index : indices) candidates.push_back({index, &state.triggers[index]});
     state.sieves.emplace_back(candidates);
   }
 }
@@ -142,6 +142,22 @@ void finish_state(State& state, const NodeFacts& facts, const Outlook& outlook) 
       if (!trigger.kind || static_cast<size_t>(*trigger.kind) == kind)
         state.triggers_by_kind[kind].push_back(index);
     }
+  }
+}
+
+void sieve_states(Property& property) {
+  constexpr size_t kMostVisitedInTurn = 8;
+  if (std::ranges::count(property.states, true, &State::skips_other_events) <= ptrdiff_t{kMostVisitedInTurn})
+    return;
+  for (size_t kind = 0; kind < kActionKinds; ++kind) {
+    std::vector<Sieve::Candidate> candidates;
+    for (StateId id = 0; id < property.states.size(); ++id) {
+      const State& state = property.states[id];
+      if (!state.skips_other_events) continue;
+      for (const uint32_t index : state.triggers_by_kind[kind])
+        candidates.push_back({id, &state.triggers[index]});
+    }
+    property.state_sieves.emplace_back(candidates);
   }
 }
 
@@ -205,6 +221,7 @@ void analyse(Property& property, const std::vector<NodeFacts>& facts) {
     finish_state(state, facts[id], known[id]);
     speed_up_matching(state);
   }
+  sieve_states(property);
   std::array<Node, 2> parts = {Node{.kind = Node::Kind::kAnd}, Node{.kind = Node::Kind::kAnd}};
   split_conjuncts(property, property.start, known, parts);
   const auto add = [&](Node& part) {

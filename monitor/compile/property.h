@@ -165,6 +165,8 @@ struct Property {
 
   std::vector<Node> nodes;
   std::vector<State> states;
+  // By kind of action, if there are many states that skip other events: those that an event can concern.
+  std::vector<Sieve> state_sieves;
   size_t variable_count = 0;
   NodeId start = kDone;
   // At a late join, the part of `start` that joins at once and the part that waits until the process is idle.

@@ -6,14 +6,14 @@ Concerns::Concerns(const Program& program) {
   constexpr size_t kFewestProperties = 5;
   if (program.size() < kFewestProperties) return;
   noted_.resize(program.size());
-  const EventPattern anything;
+  const Trigger anything;
   for (size_t kind = 0; kind < kActionKinds; ++kind) {
     std::vector<Sieve::Candidate> candidates;
     for (uint32_t index = 0; index < program.size(); ++index) {
       if (!program[index]->ignores_unmatched_events) candidates.push_back({index, &anything});
       for (const State& state : program[index]->states) {
         for (const uint32_t trigger : state.triggers_by_kind[kind]) {
-          candidates.push_back({index, &state.triggers[trigger].pattern});
+          candidates.push_back({index, &state.triggers[trigger]});
         }
       }
     }

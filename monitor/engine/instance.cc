@@ -89,7 +89,10 @@ void Engine::settle(Slot slot, Instance& instance, Stimulus::Kind kind) {
         {.span = outcome_.violation->span, .violation = &*outcome_.violation, .stopped = over && !exiting_});
   }
   if (!over) {
-    const Time next = track.timed ? instance.obligations.next_deadline(property) : kNever;
+    if (!track.timed) return;
+    // Only a new obligation can bring a deadline forward.
+    const Time next = kind == Stimulus::Kind::kTime ? instance.obligations.next_deadline(property)
+                                                    : Obligations(outcome_.started.view()).deadline(property);
     if (next < instance.scheduled) schedule(slot, instance, next);
   } else if (instance.last_violation == 0 && property.gives_yes && !instance.abandoned) {
     ++track.stats.satisfied;

@@ -70,19 +70,21 @@ class Obligations {
   explicit Obligations(Bytes bytes) : bytes_(bytes) {}
   Iterator begin() const { return {bytes_.data()}; }
   Iterator end() const { return {bytes_.data() + bytes_.size()}; }
+  Time deadline(const Property& property) const {
+    Time earliest = kNever;
+    for (const Obligation obligation : *this) earliest = std::min(earliest, obligation.deadline(property));
+    return earliest;
+  }
 
  private:
   Bytes bytes_;
 };
 
 inline Time Obligation::deadline(const Property& property) const {
-  Time earliest = kNever;
-  if (!is_plain()) {
-    for (const Obligation part : Obligations(body())) earliest = std::min(earliest, part.deadline(property));
-  } else if (property.states[state()].within) {
-    std::memcpy(&earliest, at_ + kHeaderBytes, sizeof earliest);
-  }
-  return earliest;
+  if (!is_plain()) return Obligations(body()).deadline(property);
+  Time time = kNever;
+  if (property.states[state()].within) std::memcpy(&time, at_ + kHeaderBytes, sizeof time);
+  return time;
 }
 
 }  // namespace mcn

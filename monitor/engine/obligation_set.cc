@@ -61,10 +61,8 @@ void ObligationSet::merge(Stepper& stepper, Outcome& outcome) {
 }
 
 Time ObligationSet::next_deadline(const Property& property) const {
-  Time earliest = table_ == nullptr ? kNever : table_->next_deadline();
-  for (const Obligation obligation : Obligations(listed_.view()))
-    earliest = std::min(earliest, obligation.deadline(property));
-  return earliest;
+  return std::min(Obligations(listed_.view()).deadline(property),
+                  table_ == nullptr ? kNever : table_->next_deadline());
 }
 
 }  // namespace mcn

@@ -191,17 +191,33 @@ void ObligationTable::find_candidates(const Group& group, Stepper& stepper, cons
   }
 }
 
+void ObligationTable::step_group(const Group& group, Stepper& stepper, const Stimulus& stimulus,
+                                 Outcome& outcome) {
+  if (group.first == nullptr) return;
+  candidates_.clear();
+  find_candidates(group, stepper, stimulus);
+  for (Entry* entry : candidates_) {
+    if (entry->whole == nullptr) {
+      if (!stepper.step(entry->obligation(), stimulus, outcome)) erase(entry);
+    } else if (std::exchange(entry->whole->second.visited, round_) != round_) {
+      found_disjunctions_.push_back(entry->whole);
+    }
+  }
+}
+
 void ObligationTable::step(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome) {
   ++round_;
-  for (Group& group : groups_) {
-    if (group.first == nullptr) continue;
-    candidates_.clear();
-    find_candidates(group, stepper, stimulus);
-    for (Entry* entry : candidates_) {
-      if (entry->whole == nullptr) {
-        if (!stepper.step(entry->obligation(), stimulus, outcome)) erase(entry);
-      } else if (std::exchange(entry->whole->second.visited, round_) != round_) {
-        found_disjunctions_.push_back(entry->whole);
+  const std::vector<Sieve>& sieves = stepper.property().state_sieves;
+  const std::vector<StateId>* concerned = nullptr;
+  if (!sieves.empty() && stimulus.event != nullptr)
+    concerned = &sieves[action_index(stimulus.event->kind)].passing(*stimulus.event);
+  if (concerned == nullptr || concerned->size() >= groups_.size()) {
+    for (const Group& group : groups_) step_group(group, stepper, stimulus, outcome);
+  } else {
+    for (const StateId state : *concerned) {
+      for (const bool of_parts : {false, true}) {
+        const auto found = group_of_.find({state, of_parts});
+        if (found != group_of_.end()) step_group(groups_[found->second], stepper, stimulus, outcome);
       }
     }
   }

@@ -80,6 +80,7 @@ class ObligationTable {
   bool note_identity(Entry* entry);
   static void prefetch_oldest(const Group& group);
   void erase(Entry* entry);
+  void step_group(const Group& group, Stepper& stepper, const Stimulus& stimulus, Outcome& outcome);
   void step_disjunctions(Stepper& stepper, const Stimulus& stimulus, Outcome& outcome);
 
   std::vector<Group> groups_;

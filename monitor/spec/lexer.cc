@@ -264,7 +264,14 @@ void Lexer::scan_quoted(TokenKind kind, char quote) {
   std::string text;
   size_t count = 0;
   bool typographic = false;
-  for (; byte() != static_cast<uint8_t>(quote); ++count) {
+  const auto is_plain = [&](char c) { return c >= ' ' && c <= '~' && c != quote && c != '\\'; };
+  for (;; ++count) {
+    const Bytes remaining = rest();
+    const auto plain = static_cast<size_t>(std::ranges::find_if_not(remaining, is_plain) - remaining.begin());
+    text.append(remaining.data(), plain);
+    at_ += plain;
+    count += plain;
+    if (byte() == static_cast<uint8_t>(quote)) break;
     if (at_ == text_.size()) {
       at_ = token_.span.offset + 1;
       fail(absl::StrFormat("this %c is never closed", quote),

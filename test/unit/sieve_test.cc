@@ -22,5 +22,35 @@ TEST(Sieve, ManyPropertiesEachGetTheirEvents) {
   EXPECT_THAT(verdicts(spec, kSieveTrace), ElementsAre("no@3", "no@4", "end(unmatched)@4", "no@9", "no@9"));
 }
 
+// An action with a literal that depends on @, and a message that it matches when @ is 3.
+const auto kSievedActions = std::to_array<std::pair<Bytes, Bytes>>({
+    {"#{op := op@}", "#{a => 1, op => op3}"},
+    {R"(#{<<"op">> := {<<"op@">>}})", R"(#{<<"op">> => {<<"op3">>}})"},
+    {"[_, @ | _]", R"("a\3")"},
+    {"[_, @ | _]", "[a | [3]]"},
+    {"M = {op@} when M =/= 0", "{op3}"},
+    {"{Op} when true, op@ =:= Op", "{op3}"},
+    {"{Op} when Op == op@ andalso true", "{op3}"},
+    {"{Op} when Op == @", "{3.0}"},
+    {"{Op} when Op =:= op@; Op =:= {@}", "{{3}}"},
+    {"{Op} when Op =:= op@ orelse Op =:= {@}", "{{3}}"},
+});
+
+TEST(Sieve, FindsTheOneBranchStateOrPropertyWhereverTheLiteralIs) {
+  for (const auto& [action, message] : kSievedActions) {
+    const std::string trace = absl::StrCat(
+        "init($1,$9,{m,loop,[0]})\nrecv($1,[a|b])\nrecv($1,#{})\nrecv($1,{<<1:3>>})\nrecv($1,", message, ")");
+    const std::string never = absl::StrCat("never [_ ? ", action, "]");
+    for (const std::string& formula :
+         {absl::StrCat("max(X. and(", numbered(absl::StrCat("[_ ? ", action, "]ff,\n"), 20), "[_]X))"),
+          numbered(never + " and\n", 20) + "tt",
+          numbered(never + ".\nwith m:loop(_) monitor ", 20) + "never [_ ? none]"}) {
+      const Transcript run = replay("with m:loop(_) monitor " + formula + ".", trace);
+      ASSERT_THAT(run.verdicts(), ElementsAre("no@5")) << formula;
+      EXPECT_EQ(run.reports[0].line, 3) << formula;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace mcn::test
