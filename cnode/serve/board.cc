@@ -14,6 +14,9 @@ namespace {
 constexpr size_t kSamplesOfRun = 300;
 constexpr size_t kSamplesOfProperty = 60;
 constexpr size_t kViolationsOfProperty = 50;
+// Keeping a violation puts all of its data into words, so a flood is only sampled.
+constexpr uint64_t kViolationsBeforeFlood = 1000;
+constexpr uint64_t kSampledInFlood = 101;
 constexpr size_t kKeptGaps = 20;
 // So that a scrape still finds what a node did just before it left.
 constexpr absl::Duration kKeptAfterLeaving = absl::Minutes(5);
@@ -72,11 +75,14 @@ void Board::on_verdict(const VerdictReport& verdict) {
   const absl::Time now = absl::Now();
   ++since_status_.violations;
   node_row(verdict.node).properties[verdict.property].last_violation = now;
+  ++draft_.violation_count;
+  const uint64_t recent = ++violations_since_status_[verdict.property];
+  if (recent > kViolationsBeforeFlood && recent % kSampledInFlood != 0) return;
   const auto found = properties_.find(verdict.property);
   keep_latest(
       draft_.violations[verdict.property],
       std::make_shared<const KeptViolation>(KeptViolation{
-          ++draft_.violation_count, now, verdict, found == properties_.end() ? nullptr : found->second}),
+          draft_.violation_count, now, verdict, found == properties_.end() ? nullptr : found->second}),
       kViolationsOfProperty);
 }
 
@@ -98,6 +104,7 @@ void Board::on_gap(const GapReport& gap) {
 void Board::on_status(const Summary& so_far) {
   const absl::Time now = draft_.taken = absl::Now();
   Sample sample = std::exchange(since_status_, {now});
+  violations_since_status_.clear();
   const double seconds = std::max(absl::ToDoubleSeconds(now - sample.time), 0.1);
   const auto rate = [&](uint64_t before, uint64_t after) {
     return static_cast<double>(growth(before, after)) / seconds;

@@ -30,6 +30,7 @@ class Board final : public Reporter {
   absl::btree_map<std::string, std::shared_ptr<const Property>> properties_;
   Snapshot draft_;
   Sample since_status_;
+  absl::btree_map<std::string, uint64_t> violations_since_status_;  // by property
   mutable std::mutex mutex_;
   std::shared_ptr<const Snapshot> published_;
 };

@@ -38,6 +38,13 @@ Code call_code(Bytes function, const std::vector<Code>& arguments) {
   return code;
 }
 
+Code list_code(const auto& elements) {
+  Message list;
+  list.list(elements.size());
+  for (const Code& element : elements) list.term(read(element.data()));
+  return Code(list.nil().bytes());
+}
+
 bool is_portable_operand(const Expression& expression) {
   const bool negated = expression.op == Expression::Op::kBuiltin && expression.builtin->name == "-";
   const Expression& value = negated ? expression.operands.front() : expression;
@@ -61,12 +68,18 @@ class Conditions {
 
   std::vector<Code> with(const std::vector<Expression>& guard) const {
     // Literals tell messages apart soonest.
-    std::vector<Code> tests = literals_;
+    std::vector<Code> tests;
+    tests.reserve(kMostTests);
+    for (size_t i = 0; i < literals_.size(); ++i)
+      tests.push_back(call_code("=:=", {literal_places_[i], constant_code(literals_[i])}));
     for (const Expression& test : guard) add_test(test, tests);
     tests.insert(tests.end(), structure_.begin(), structure_.end());
     tests.resize(std::min(tests.size(), kMostTests));
     return tests;
   }
+
+  const std::vector<Code>& literal_places() const { return literal_places_; }
+  const std::vector<Term>& literals() const { return literals_; }
 
  private:
   void require(const Pattern& pattern, const Code& place, size_t depth) {
@@ -77,9 +90,9 @@ class Conditions {
         places_[pattern.variable] = place;
         return;
       case Pattern::Op::kLiteral:
-        if (is_portable_constant(pattern.literal))
-          literals_.push_back(call_code("=:=", {place, constant_code(pattern.literal)}));
-        return;
+        if (!is_portable_constant(pattern.literal) || literals_.size() == kMostTests) return;
+        literal_places_.push_back(place);
+        return literals_.push_back(pattern.literal);
       case Pattern::Op::kBoth:
         for (const Pattern& side : children) require(side, place, depth);
         return;
@@ -149,7 +162,8 @@ class Conditions {
     return call_code(function, arguments);
   }
 
-  std::vector<Code> literals_;
+  std::vector<Code> literal_places_;
+  std::vector<Term> literals_;
   std::vector<Code> structure_;
   absl::flat_hash_map<VariableIndex, Code> places_;
 };
@@ -169,22 +183,39 @@ void MessageFilter::add(const Pattern& message, const Guard& guard) {
   const bool guarded = !guard.empty() && clauses_.size() + guard.size() <= kMostClauses;
   for (const std::vector<Expression>& clause : guarded ? guard : Guard(1)) {
     const std::vector<Code> tests = conditions.with(clause);
-    Message list;
-    list.list(tests.size());
-    for (const Code& test : tests) list.term(read(test.data()));
-    clauses_.emplace(list.nil().bytes());
-    if (tests.empty() || clauses_.size() > kMostClauses) pass_all();
+    if (tests.empty()) return pass_all();
+    clauses_.insert(list_code(tests));
+    if (conditions.literals().empty()) without_literals_.insert(list_code(tests));
   }
+  if (conditions.literals().empty()) return;
+  std::vector<Codes>& known = literals_[conditions.literal_places()];
+  known.resize(conditions.literals().size());
+  for (size_t i = 0; i < known.size(); ++i)
+    known[i].emplace(Message().term(conditions.literals()[i]).bytes());
+}
+
+MessageFilter::Codes MessageFilter::merged_clauses() const {
+  Codes clauses = without_literals_;
+  for (const auto& [places, literals] : literals_) {
+    std::vector<Code> tests;
+    for (size_t i = 0; i < places.size(); ++i) {
+      Message set;
+      set.tuple(2).atom("const").map(literals[i].size());
+      for (const Code& literal : literals[i]) set.term(read(literal.data())).boolean(true);
+      tests.push_back(call_code("is_map_key", {places[i], Code(set.bytes())}));
+    }
+    clauses.insert(list_code(tests));
+  }
+  return clauses;
 }
 
 void MessageFilter::write(Message& out) const {
-  if (passes_all_) {
+  const Codes clauses = clauses_.size() <= kMostClauses ? clauses_ : merged_clauses();
+  if (passes_all_ || clauses.size() > kMostClauses) {
     out.atom("all");
-    return;
+  } else {
+    out.term(read(list_code(clauses).data()));
   }
-  out.list(clauses_.size());
-  for (const std::string& clause : clauses_) out.term(read(clause.data()));
-  out.nil();
 }
 
 }  // namespace mcn

@@ -68,13 +68,18 @@ agree(Function, Actions) ->
     Node = live:start_node(),
     live:on(Node, fun() -> register(sink, spawn(fun Drain() -> receive _ -> Drain() end end)) end),
     Runs = [begin
-         Spec = [io_lib:format("property p~b with subject:~s(_) monitor ~s.~n", [N, Function, formula()]) || N <- lists:seq(1, rand:uniform(2))],
+         Few = [io_lib:format("property p~b with subject:~s(_) monitor ~s.~n", [N, Function, formula()]) || N <- lists:seq(1, rand:uniform(2))],
+         %% So many actions are filtered in another way.
+         Crowd = [io_lib:format("property q~b_~s with subject:~s(_) monitor never [~s].~n",
+                                [erlang:phash2(Action), Tag, Function, io_lib:format(Action, [["{", Tag, ", ", pattern(0), "}"]])])
+                  || Round rem 4 =:= 0, Action <- lists:usort(Actions), Tag <- ["b" | lists:map(fun integer_to_list/1, lists:seq(0, 33))]],
+         Spec = [Few, Crowd],
          Script = [{term(1), term(2)} || _ <- lists:seq(1, 600)],
          {Verdicts, Fewer} = verdicts(Node, Spec, Function, Script, []),
          {Reference, All} = verdicts(Node, Spec, Function, Script, ["--unfiltered"]),
          ?assertEqual({lists:flatten(Spec), Reference}, {lists:flatten(Spec), Verdicts}),
          {length(Verdicts), Fewer < All div 2}
-     end || _ <- lists:seq(1, live:scaled(20, 300))],
+     end || Round <- lists:seq(1, live:scaled(20, 300))],
     Filtered = [Count || {Count, true} <- Runs],
     live:measured("~b verdicts; ~b of them in the ~b runs that left out most events", [lists:sum([Count || {Count, _} <- Runs]), lists:sum(Filtered), length(Filtered)]),
     ?assert(lists:sum(Filtered) > 0).
@@ -95,3 +100,11 @@ check_a_guard_and_a_map_pattern_keep_messages_on_the_node() ->
     %% With its start and its exit.
     ?assertMatch(#{events := 202, violations := 200, gaps := 0}, lists:last(Lines)),
     ?assertNotEqual([], [Event || #{last_events := Events} <- Lines, Event <- Events, lists:suffix("00,...})", Event)]).
+
+check_a_hundred_properties_keep_messages_on_the_node() ->
+    Node = live:start_node(),
+    Spec = [io_lib:format("with subject:init(_) monitor never [cast(_, {op, ~b})].~n", [N * 200]) || N <- lists:seq(1, 100)],
+    Monitor = live:watch(Node, [{text, Spec}]),
+    live:on(Node, fun() -> Server = subject:server(), [gen_server:cast(Server, {op, N}) || N <- lists:seq(1, 20000)], gen_server:stop(Server) end),
+    {1, Lines} = live:stop(Monitor),
+    ?assertMatch(#{events := 102, violations := 100, gaps := 0}, lists:last(Lines)).
