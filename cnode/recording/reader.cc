@@ -20,8 +20,6 @@ Term whole_term(Bytes body) {
   return validate(body.data(), end) == end ? read(body.data()) : Term::error();
 }
 
-Bytes bytes_of(Term binary) { return {binary.data(), binary.size() / 8}; }
-
 }  // namespace
 
 void RecordingReader::push(Bytes piece) {
@@ -88,7 +86,7 @@ bool RecordingReader::take_entry(uint8_t type, size_t node, Bytes body) {
     case EntryType::kUnwatched: {
       const Term gap = whole_term(body);
       if (!gap.is_tuple(2) || !gap.element(0).is_binary() || !gap.element(1).is_binary()) return false;
-      listener_.on_unwatched(bytes_of(gap.element(0)), bytes_of(gap.element(1)));
+      listener_.on_unwatched(gap.element(0).binary_bytes(), gap.element(1).binary_bytes());
       return true;
     }
     case EntryType::kEnd:
@@ -101,7 +99,7 @@ bool RecordingReader::take_entry(uint8_t type, size_t node, Bytes body) {
 bool RecordingReader::take_coverage(size_t node, Term lines) {
   Coverage held;
   for (; lines.is_cons() && lines.head().is_binary(); lines = lines.tail())
-    held.emplace(bytes_of(lines.head()));
+    held.emplace(lines.head().binary_bytes());
   if (!lines.is(Kind::kNil)) return false;
   listener_.on_coverage(node, held);
   return true;

@@ -65,8 +65,8 @@ void Reloader::on_replanned(int64_t token, Term outcome) {
     // Not a mere notice: what the user now expects to be checked is not.
     checker_.report_gap("not_reloaded");
     reporter_.on_notice(
-        {"reload_failed", safe_text(absl::StrCat(checker_.node(), " keeps its old properties: ",
-                                                 Bytes(outcome.data(), outcome.size() / 8)))});
+        {"reload_failed",
+         safe_text(absl::StrCat(checker_.node(), " keeps its old properties: ", outcome.binary_bytes()))});
     return;
   }
   traced_ = widened_plan();

@@ -87,7 +87,7 @@ void Session::on_handshake(absl::StatusOr<Handshake> handshake) {
             const bool refused =
                 reason.is_tuple(2) && reason.element(0).is_atom("refused") && reason.element(1).is_binary();
             const Term why = refused ? reason.element(1) : reason;
-            on_lost(absl::AbortedError(refused ? std::string(why.data(), why.size() / 8)
+            on_lost(absl::AbortedError(refused ? std::string(why.binary_bytes())
                                                : "the shim stopped: " + to_string(why, {.limit = 300})),
                     "shim");
           },

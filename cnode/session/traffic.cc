@@ -12,10 +12,6 @@ namespace {
 // A fraction of the shim's window, so that it never waits for an acknowledgement while we keep up.
 constexpr uint64_t kAcknowledgedAtOnce = uint64_t{128} << 10U;
 
-std::string text_of(Term binary) {
-  return binary.is_binary() ? std::string(binary.data(), binary.size() / 8) : "";
-}
-
 }  // namespace
 
 void Session::on_message(Term message) {
@@ -32,7 +28,7 @@ void Session::on_message(Term message) {
   if (subject.is_atom("census")) {
     on_census(detail);
   } else if (subject.is_atom("blocked")) {
-    notice("conflict", absl::StrCat("not tracing ", node_, ", and trying again: ", text_of(detail)));
+    notice("conflict", absl::StrCat("not tracing ", node_, ", and trying again: ", detail.binary_bytes()));
   } else if (subject.is_atom("transformed") && detail.is_cons()) {
     notice("transform", absl::StrCat("? means taken by receive for processes that start in ",
                                      to_string(detail, {.limit = 300})));
@@ -47,8 +43,8 @@ void Session::on_batch(Term number, Term batch) {
   if (!batch.is_binary() || number.as_int() != next_batch_++) {
     return on_lost(absl::DataLossError("a batch of events is missing"), "connection");
   }
-  received_bytes_ += batch.size() / 8;
-  if (!decoder_.take_batch({batch.data(), batch.size() / 8})) ask(Message().atom("restart"));
+  received_bytes_ += batch.binary_bytes().size();
+  if (!decoder_.take_batch(batch.binary_bytes())) ask(Message().atom("restart"));
 }
 
 void Session::on_census(Term census) {

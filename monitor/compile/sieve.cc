@@ -37,7 +37,7 @@ bool is_sieve_key(Term term) {
 
 size_t hash_of_key(Term term) {
   if (term.is(Kind::kInt)) return static_cast<size_t>(term.as_int());
-  return absl::Hash<Bytes>()({term.data(), term.is(Kind::kAtom) ? term.size() : term.size() / 8});
+  return absl::Hash<Bytes>()(term.is(Kind::kAtom) ? term.bytes() : term.binary_bytes());
 }
 
 // The constant that `test` makes a variable equal to, if any.

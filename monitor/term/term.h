@@ -112,6 +112,8 @@ class Term {
   // Elements of a tuple or list, pairs of a map, bits of a bitstring, otherwise bytes.
   size_t size() const { return meta_ >> kSizeShift; }
   Bytes bytes() const { return {data(), size()}; }
+  // Of a binary that starts on a byte, as any does that was read; empty for any other term.
+  Bytes binary_bytes() const { return is_binary() ? Bytes(data(), size() / 8) : Bytes(); }
   // A bitstring's offset into its first byte; a bignum's sign; the bytes of a sized list or indexed map.
   size_t extra() const { return (meta_ >> kKindBits) & kExtraMask; }
 

@@ -27,7 +27,8 @@ workloads() ->
      {churn, 280000, p3()},
      {large, 160000, p3("{_, {add, A, B}, _}")},
      {bystanders, 8000, p3()},
-     {one_percent, 800000, "with workload:loop(_) monitor never [_ ? {_, {set, Value}} when Value < 0]."},
+     %% The VM is not given this guard, so all of the 1% is forwarded.
+     {one_percent, 800000, "with workload:loop(_) monitor never [_ ? {_, {set, Value}} when Value * 2 < 0]."},
      {gen_server, 300000, "with workload:init(_) monitor every [call(_, {add, A, B}, _, Tag)]"
                           " never [reply(_, {ok, R}, _, Tag) when R =/= A + B] until [reply(_, _, _, Tag)]."},
      {deadline, 800000, "with workload:loop(_) monitor every [_ ? {C, {add, A, B}}] expect [_:C ! {ok, _}] within 5s"
