@@ -10,8 +10,8 @@
 
 namespace mcn {
 
-// Remembers calls by their tag. A reply that is traced as a send, or that a server leaves to another process,
-// is known for a reply only by that.
+// Remembers calls by their tag. A reply through gen:reply/2 names its client and needs none of this; one that
+// a server writes out as a send, or leaves to another process, is known for a reply only by its tag.
 class CallLedger {
  public:
   struct Call {

@@ -198,7 +198,10 @@ void Decoder::take_rare(const Record& record, Process& process, RecordKind befor
     case RecordKind::kUncopied:
       return lose(record.slot, "reload", false);
     case RecordKind::kUntraced:
-      if (before != RecordKind::kUntraced) lose(record.slot, "remote_send", false);
+      // One send can pause many times. But once anything else was checked, this could be another.
+      if (before != RecordKind::kUntraced || untraced_at_ != event_.number)
+        lose(record.slot, "remote_send", false);
+      untraced_at_ = event_.number;
       process.last = record.kind;
       return;
     case RecordKind::kOversized:

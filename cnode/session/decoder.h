@@ -87,6 +87,7 @@ class Decoder {
   Event event_;
   Time epoch_ = 0;  // where the shim's clock started
   uint64_t shim_resets_ = 0;
+  uint64_t untraced_at_ = 0;  // an event's number
   bool broken_ = false;
 };
 

@@ -8,7 +8,7 @@ namespace {
 constexpr uint64_t kMostSlots = uint64_t{1} << 27U;
 
 // How many fields each kind has; -1 for a kind that is never sent.
-constexpr std::array<int8_t, kRecordKinds> kRecordFields = {
+constexpr std::array<int16_t, kRecordKinds> kRecordFields = {
     4, 7, 1, 2, 1, 3, 3, 3, 1, 1, 0, 7, 0, -1, 1, 0, 1, 1, 0, 1, 0, 1, 0, 4, 0, 0, 1, -1, 0, 0, -1, 3};
 
 // Finds the end of terms that are too deep to use, so that the rest of their batch is not lost.

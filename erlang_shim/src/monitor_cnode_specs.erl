@@ -36,7 +36,7 @@ calls(#{functions := Functions, otp := Otp, replies := Replies, unfiltered := Un
     [{on_load, [local], just_loaded(Functions)} || Functions =/= []]
         ++ [{Function, [local], [{'_', [], [{message, '$_'}]}]} || Function <- Functions]
         ++ [{Function, [local], Spec} || Otp, {Function, Spec} <- behaviours(Filters)]
-        ++ [{{gen, reply, 2}, [local], own_replies(Unfiltered)} || Otp, Replies orelse Unfiltered]
+        ++ [{{gen, reply, 2}, [local], own_replies()} || Otp, Replies orelse Unfiltered]
         ++ [{{gen, reply, 2}, [meta], delegated_replies()} || Replies]
         ++ [{?TAKEN_HOOK, [local], Taken} || UsesTransform].
 
@@ -83,17 +83,12 @@ behaviours(#{call := Calls, cast := Casts, info := Infos}) ->
      {{gen_server2, handle_msg, 2}, Call([{'$gen_call', From, '$1'}, '_']) ++ Cast([{'$gen_cast', '$1'}, '_']) ++ Info(['$1', '_'])}
      | Server].
 
-%% What sys answers is no reply to a call. What handle_call returns to a local client is traced as a send anyway,
-%% and the C node has just seen its call; but a recording may have to show it before any property pairs them.
--spec own_replies(boolean()) -> [tuple()].
-own_replies(Unfiltered) ->
-    Caller = {element, 1, {caller}},
-    Spec = fun(Conditions, Silent) ->
-        Choice = {map_get, Silent, {const, #{true => 1, false => 2}}},
-        {[{'$2', '$3'}, '$1'], Conditions, [{message, {element, Choice, {{false, {{?REPLY, '$2', '$1', '$3'}}}}}}]}
-    end,
-    Sent = [{is_pid, '$2'}, {'=:=', {node, '$2'}, {node}}, is_tag('$3')],
-    [Spec(Sent, {is_map_key, Caller, {const, #{sys => [], gen_server => []}}}) || not Unfiltered] ++ [Spec([], {'=:=', Caller, sys})].
+%% What sys answers is no reply to a call. The reply's send would not do in place of this: it does not name the
+%% client, and tracing may have begun after the call.
+-spec own_replies() -> [tuple()].
+own_replies() ->
+    Choice = {map_get, {'=:=', {element, 1, {caller}}, sys}, {const, #{true => 1, false => 2}}},
+    [{[{'$2', '$3'}, '$1'], [], [{message, {element, Choice, {{false, {{?REPLY, '$2', '$1', '$3'}}}}}}]}].
 
 %% A server can hand a call to a process that we do not watch. The behaviours' own replies are left out.
 -spec delegated_replies() -> [tuple()].

@@ -108,6 +108,7 @@ take_rare({replan, Selection, Plan}, Records, Count, #tracer{roster = Roster} = 
 take_rare(Message, Records, Count, #tracer{roster = Roster} = Tracer) ->
     case monitor_cnode_roster:handle(Message, Records, Roster) of
         {More, Changed} -> loop(More, Count + 1, Tracer#tracer{roster = Changed});
+        %% If nothing was added, this prunes the record before again, which changes nothing.
         [Record | Older] -> keep(Record, Older, Count, Tracer);
         [] -> loop([], Count + 1, Tracer)
     end.

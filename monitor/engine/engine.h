@@ -32,7 +32,8 @@ class Engine {
   void feed(const Event& event) {
     current_ = &event;
     if (!deadlines_.empty()) pass_time();
-    event.kind > EventKind::kExit&& event.kind <= EventKind::kTimeout ? deliver(event) : feed_other(event);
+    if (event.kind <= EventKind::kExit || event.kind > EventKind::kTimeout) return feed_other(event);
+    deliver(event);
   }
   // Says that an event of `slot` comes soon, so that its state can be on its way into the cache. Unless this
   // is inlined, gcc sees no effect in it and drops the call.

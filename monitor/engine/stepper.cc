@@ -248,7 +248,7 @@ bool Stepper::leaves_alone(Obligation disjunction, const Stimulus& stimulus) {
       if (!step(plain, stimulus, trial_)) return false;
     }
   }
-  return trial_.started.size() == 0 && !trial_.violation && !trial_.abandoned && !trial_.over_budget;
+  return trial_.started.empty() && !trial_.violation && !trial_.abandoned && !trial_.over_budget;
 }
 
 bool Stepper::step_disjunction(Obligation obligation, const Stimulus& stimulus, Outcome& outcome) {

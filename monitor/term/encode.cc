@@ -8,6 +8,7 @@
 
 #include "monitor/term/bits.h"
 #include "monitor/term/compare.h"
+#include "monitor/term/identifier.h"
 #include "monitor/term/indexed_map.h"
 #include "monitor/term/limits.h"
 #include "monitor/term/number.h"
@@ -131,6 +132,15 @@ const char* encode_container(Buffer& out, Term term, Form form, int depth) {
   return writer.finish() ? at : nullptr;
 }
 
+// Of a fun or a native record.
+bool encode_held_values(Buffer& out, Term term, int depth) {
+  if (term.is(Kind::kRecord)) return encode(out, record_parts(term).values, Form::kHashed, depth);
+  const FunParts parts = fun_parts(term);
+  encode(out, parts.name);
+  return parts.free_count == 0 ||
+         encode_many(out, parts.free_values, parts.free_count, Form::kHashed, depth + 1) != nullptr;
+}
+
 }  // namespace
 
 void put_wide_integer(Buffer& out, int64_t value) {
@@ -225,9 +235,8 @@ bool encode(Buffer& out, Term term, Form form, int depth) {
       return true;
     case Kind::kFun:
     case Kind::kRecord:
-      // They may hold numbers.
-      out.append(term.bytes().substr(0, form == Form::kHashed ? 1 : Bytes::npos));
-      return true;
+      if (form == Form::kHashed) return encode_held_values(out, term, depth);
+      [[fallthrough]];
     case Kind::kRef:
     case Kind::kPort:
     case Kind::kPid:

@@ -35,7 +35,11 @@ KeyPlace place_of_key(Term map, Term key) {
     const size_t middle = (low + high) / 2;
     const int side = compare_exact(key_at(middle), key);
     if (side == 0) return {middle, true};
-    side < 0 ? low = middle + 1 : high = middle;
+    if (side < 0) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
   }
   // `verify` renames pids and references in place, which can put the keys that hold them out of order.
   if (key.kind() > Kind::kAtom && !key.is(Kind::kBits)) {

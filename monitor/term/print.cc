@@ -57,7 +57,8 @@ class Printer {
 
  private:
   void add(Bytes text) {
-    text.size() == 1 ? out_.push_back(text[0]) : void(out_.append(text.data(), text.size()));
+    if (text.size() == 1) return out_.push_back(text[0]);
+    out_.append(text.data(), text.size());
   }
   bool abbreviating() const { return style_.limit != std::numeric_limits<size_t>::max(); }
   size_t room() const { return style_.limit - std::min(style_.limit, out_.size() - start_); }

@@ -10,7 +10,7 @@ namespace mcn {
 const char* validate(const char* at, const char* end);
 
 // The same for `count` terms, one after the other.
-const char* validate_sequence(const char* at, const char* end, size_t count);
+const char* validate_sequence(const char* start, const char* end, size_t count);
 
 // The term that `bytes` hold after a version byte, as term_to_binary writes it; otherwise Term::error().
 Term read_external(Bytes bytes);

@@ -126,4 +126,4 @@ check_a_send_to_another_node_that_the_vm_does_not_trace_is_a_gap() ->
         Server
     end),
     {Status, Lines} = live:stop(Monitor),
-    ?assertMatch({4, [#{reason := "remote_send", pid := Pid}]}, {Status, live:select(Lines, #{type => "gap"})}).
+    ?assertMatch({4, [#{reason := "remote_send", pid := Pid}]}, {Status, lists:usort(live:select(Lines, #{type => "gap"}))}).

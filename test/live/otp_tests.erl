@@ -142,3 +142,21 @@ check_a_reply_from_another_process_keeps_its_place_and_its_time() ->
         Server
     end),
     ?assertEqual([{"time", Server}], violations(element(2, stop(Monitor)))).
+
+check_the_reply_to_a_call_that_began_before_the_attach_is_seen() ->
+    Node = live:start_node(),
+    Server = live:on(Node, fun() ->
+        Started = subject:server(),
+        spawn(fun() -> gen_server:call(Started, {after_go, done}, infinity) end),
+        live:until(fun() -> process_info(Started, current_function) =:= {current_function, {subject, handle_call, 3}} end),
+        Started
+    end),
+    Monitor = live:watch(Node, [{text, "with subject:init(_) monitor never [reply(_, done, _)]."}]),
+    live:on(Node, fun() -> list_to_pid(Server) ! go, gen_server:call(list_to_pid(Server), next) end),
+    ?assertMatch({1, [_]}, {element(1, live:stop(Monitor)), live:violations(live:lines(Monitor))}).
+
+check_a_reply_comes_before_its_own_send() ->
+    Node = live:start_node(),
+    Monitor = live:watch(Node, [{text, "with subject:init(_) monitor every [call(_, _, _)] never [_:_ ! {_, {echo, _}}] until [reply(_, _, _)]."}]),
+    live:on(Node, fun() -> gen_server:call(subject:server(), hello) end),
+    ?assertMatch({0, _}, live:stop(Monitor)).

@@ -24,6 +24,7 @@ init(large) -> {ok, lists:seq(1, 1000000)};
 init(State) -> {ok, State}.
 
 handle_call({answer, How}, From, State) -> How(From), {noreply, State};
+handle_call({after_go, Reply}, _, State) -> receive go -> {reply, Reply, State} end;
 handle_call(Request, _, State) -> {reply, {echo, Request}, State}.
 handle_cast({crash, Reason}, State) -> {stop, Reason, State};
 handle_cast(_, State) -> {noreply, State}.

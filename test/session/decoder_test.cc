@@ -130,6 +130,14 @@ TEST(Decoder, ACallThatIsPassedOnIsAnsweredByEachServerThatTookIt) {
   EXPECT_THAT(node.said, ElementsAre("no exit"));
 }
 
+TEST(Decoder, AnUntracedSendIsOneGapUnlessSomethingWasCheckedMeanwhile) {
+  Watched node("across m:loop(_) monitor every [_ ? go] expect [_:_ ! big].");
+  node.take(BatchBuilder().add(kReady, 0, "").init(0).init(1).add(kUntraced, 0, "").add(kUntraced, 0, ""));
+  EXPECT_EQ(std::ranges::count(node.said, "gap remote_send"), 1);
+  node.take(BatchBuilder().add(kRecv, 1, "go").add(kUntraced, 0, ""));
+  EXPECT_EQ(std::ranges::count(node.said, "gap remote_send"), 2);
+}
+
 TEST(Decoder, AReplyCountsOnceWhetherOrNotItsSendIsTraced) {
   Watched node("with m:loop(_) monitor never [reply(_, _, _)].");
   BatchBuilder batch = BatchBuilder().init(0);

@@ -22,6 +22,15 @@ TEST(Sieve, ManyPropertiesEachGetTheirEvents) {
   EXPECT_THAT(verdicts(spec, kSieveTrace), ElementsAre("no@3", "no@4", "end(unmatched)@4", "no@9", "no@9"));
 }
 
+TEST(Sieve, LeavesAGuardThatNeedsAnUnknownValueToBeAbandoned) {
+  const std::string spec = absl::StrCat(
+      "with m:loop(U) monitor every [_ ? {req, N}] never [_ ? {bad, N}] until [_ ? {Op, _} when U > 0 "
+      "andalso Op =:= stop].\n",
+      numbered("with m:loop(_) monitor never [_ ? {op@, _}].\n", 20));
+  EXPECT_THAT(verdicts(spec, "adopt($1,{m,loop,1})\nrecv($1,{req,1})\nrecv($1,{other,0})\nrecv($1,{bad,1})"),
+              IsEmpty());
+}
+
 // An action with a literal that depends on @, and a message that it matches when @ is 3.
 const auto kSievedActions = std::to_array<std::pair<Bytes, Bytes>>({
     {"#{op := op@}", "#{a => 1, op => op3}"},
