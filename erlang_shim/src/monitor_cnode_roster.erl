@@ -8,7 +8,7 @@
 %% and for each head, the trace flags of its process, unless they are the usual ones.
 -module(monitor_cnode_roster).
 
--export([new/4, replan/3, handle/3, shed/4, announce/1, stamp/0]).
+-export([new/4, replan/3, handle/3, shed/4, announce/1, count/1, stamp/0]).
 -export_type([roster/0, stamp/0]).
 
 -include("monitor_cnode.hrl").
@@ -359,6 +359,9 @@ readopt(Pid, _, {Records, #roster{tracing = Tracing, shed = Shed} = Roster}) ->
         {taken, _} ->
             {Records, Roster}
     end.
+
+-spec count(roster()) -> non_neg_integer().
+count(#roster{live = Live}) -> Live.
 
 -spec watched(roster()) -> [{pid(), [atom()]}].
 watched(Roster) -> [{Pid, flags(Head, Roster)} || {Pid, Head} <- get(), is_pid(Pid), is_integer(Head)].

@@ -126,7 +126,12 @@ flush(Records, #tracer{keeper = Keeper, encoder = Encoder, roster = Roster} = Tr
     {All, Shed} = monitor_cnode_roster:shed(Noisy, Reason, Records, Roster),
     {Batch, Used} = monitor_cnode_batch:encode(All, Encoder),
     Keeper ! {self(), batch, Batch},
-    _ = Reason =:= oversized andalso Noisy =/= [] andalso garbage_collect(),
+    _ = case Reason =:= oversized andalso Noisy =/= [] of
+        true -> garbage_collect();
+        %% Now no record would be copied, and the messages are freed while they are in the cache. But each collection
+        %% also scans the roster.
+        false -> length(Records) >= max(?WEIGHED_TOGETHER, monitor_cnode_roster:count(Roster)) andalso garbage_collect(self(), [{type, minor}])
+    end,
     %% A sample must weigh what the mailbox held.
     Next = case Sample of none -> Used; _ -> monitor_cnode_batch:try_whole(Used) end,
     Tracer#tracer{encoder = Next, roster = monitor_cnode_roster:announce(Shed), heap_words = heap_words(), sample = Sample}.
