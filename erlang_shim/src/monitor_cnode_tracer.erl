@@ -23,6 +23,7 @@
 -define(WEIGHED_SINGLY, 8).
 -define(WEIGHED_TOGETHER, 128).
 -define(SHORT_RUN_QUEUE, 64).
+%% The VM collects a heap of more than 128k words on a dirty scheduler, and waiting for that builds up a backlog.
 -define(HEAP_WORDS, 100000).
 -define(ASLEEP_AFTER_MS, 50).
 -define(SAMPLE_BYTES, 16384).

@@ -39,28 +39,29 @@ paced(Server, Rate, Began, Done, Counter) ->
 unselected() ->
     {_, _, Replies} = lists:keyfind(gen_server, 1, bench:workloads()),
     Calls = "with workload:init(_) monitor never [call(_, {add, -1, _}, _)].",
-    Messages = fun() -> (workload:unselected_pair(100000))() end,
-    Requests = fun() -> {ok, Server} = gen_server:start(bystander, [], []), workload:repeat(50000, fun(N) -> gen_server:call(Server, N) end), gen_server:stop(Server) end,
-    Spawns = fun() -> workload:repeat(200, fun(_) -> workload:copies(100, fun() -> ok end) end) end,
+    Messages = {100000, workload:unselected_pair(100000)},
+    Requests = {50000, fun() -> {ok, Server} = gen_server:start(bystander, [], []), workload:repeat(50000, fun(N) -> gen_server:call(Server, N) end), gen_server:stop(Server) end},
+    Spawns = {20000, fun() -> workload:repeat(200, fun(_) -> workload:copies(100, fun() -> ok end) end) end},
     io:nl(),
     [unselected(What, Work, Property)
-     || {What, Work, Property} <- [{"messages, under P3", Messages, bench:p3()},
+     || {What, Work, Property} <- [{"requests and replies, under P3", Messages, bench:p3()},
                                    {"gen_server calls, under P3", Requests, bench:p3()},
                                    {"gen_server calls, under a property of calls", Requests, Calls},
                                    {"gen_server calls, under a property of replies", Requests, Replies},
                                    {"spawns of processes that do nothing, under P3", Spawns, bench:p3()}]].
 
-unselected(What, Work, Property) ->
-    Node = bench:start_node(),
+unselected(What, {Count, Work}, Property) ->
+    %% With two schedulers, where the processes happen to run matters more than the monitor.
+    Node = live:start_node(#{args => ["+S", "1"]}),
     Time = fun() -> on(Node, fun() -> lists:min([milliseconds(Work) || _ <- lists:seq(1, 3)]) end) end,
     Pairs = [begin
                  Alone = Time(),
                  Monitor = live:watch(Node, [{text, Property}]),
                  Watched = Time(),
                  [] = live:gaps(element(2, live:stop(Monitor))),
-                 {Alone, Watched / Alone}
+                 {Alone * 1000 / Count, Watched / Alone}
              end || _ <- bench:rounds(), _ <- lists:seq(1, 3)],
-    io:format("Unselected ~s: ~.1f ms alone, ~.3f times that with a monitor~n", [What | [bench:median(Column) || Column <- tuple_to_list(lists:unzip(Pairs))]]),
+    io:format("Unselected ~s: ~.2f us each alone, ~.3f times that with a monitor~n", [What | [bench:median(Column) || Column <- tuple_to_list(lists:unzip(Pairs))]]),
     peer:stop(Node).
 
 attach() ->
