@@ -17,7 +17,9 @@
     encoder :: monitor_cnode_batch:encoder(),
     heavy_bytes :: pos_integer(),
     heap_words = 0 :: non_neg_integer(),
-    sample = none :: sample()
+    sample = none :: sample(),
+    %% When batches began to follow each other without a nap, in milliseconds.
+    busy_since = none :: integer() | none
 }).
 
 -define(WEIGHED_SINGLY, 8).
@@ -26,6 +28,7 @@
 %% The VM collects a heap of more than 128k words on a dirty scheduler, and waiting for that builds up a backlog.
 -define(HEAP_WORDS, 100000).
 -define(ASLEEP_AFTER_MS, 50).
+-define(LONGEST_BUSY_MS, 15).
 -define(SAMPLE_BYTES, 16384).
 -define(LONGEST_SAMPLE_MS, 250).
 
@@ -47,9 +50,19 @@ loop(Records, Count, Tracer) when Count > ?WEIGHED_SINGLY, Count band (?WEIGHED_
     next(Records, Count, Tracer);
 loop(Records, Count, #tracer{encoder = Encoder} = Tracer) ->
     %% Huge messages come few at a time, and a second one on the heap would double it again.
-    case Count >= monitor_cnode_batch:limit(Encoder) orelse has_grown(Tracer) of
-        true -> loop([], 0, flush(Records, Tracer));
-        false -> next(Records, Count, Tracer)
+    case {has_grown(Tracer), Count >= monitor_cnode_batch:limit(Encoder)} of
+        {true, _} -> loop([], 0, flush(Records, Tracer));
+        {_, true} -> loop([], 0, give_way(flush(Records, Tracer)));
+        _ -> next(Records, Count, Tracer)
+    end.
+
+%% While we have work, no process of normal priority runs on our scheduler.
+-spec give_way(#tracer{}) -> #tracer{}.
+give_way(#tracer{busy_since = Since} = Tracer) ->
+    case erlang:monotonic_time(millisecond) of
+        Now when Since =:= none -> Tracer#tracer{busy_since = Now};
+        Now when Now - Since >= ?LONGEST_BUSY_MS -> nap(), Tracer#tracer{busy_since = none};
+        _ -> Tracer
     end.
 
 -spec next([tuple()], non_neg_integer(), #tracer{}) -> no_return().
@@ -57,7 +70,7 @@ next(Records, Count, Tracer) ->
     receive
         Message -> take(Message, Records, Count, Tracer)
     after 0 ->
-        rest(flush(Records, Tracer))
+        rest((flush(Records, Tracer))#tracer{busy_since = none})
     end.
 
 -spec rest(#tracer{}) -> no_return().
