@@ -46,8 +46,7 @@ Code list_code(const auto& elements) {
 }
 
 bool is_portable_operand(const Expression& expression) {
-  const bool negated = expression.op == Expression::Op::kBuiltin && expression.builtin->name == "-";
-  const Expression& value = negated ? expression.operands.front() : expression;
+  const Expression& value = expression.calls("-") ? expression.operands.front() : expression;
   return value.op == Expression::Op::kConstant && is_portable_constant(value.constant);
 }
 
@@ -184,8 +183,9 @@ void MessageFilter::add(const Pattern& message, const Guard& guard) {
   for (const std::vector<Expression>& clause : guarded ? guard : Guard(1)) {
     const std::vector<Code> tests = conditions.with(clause);
     if (tests.empty()) return pass_all();
-    clauses_.insert(list_code(tests));
-    if (conditions.literals().empty()) without_literals_.insert(list_code(tests));
+    const Code code = list_code(tests);
+    clauses_.insert(code);
+    if (conditions.literals().empty()) without_literals_.insert(code);
   }
   if (conditions.literals().empty()) return;
   std::vector<Codes>& known = literals_[conditions.literal_places()];

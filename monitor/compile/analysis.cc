@@ -93,11 +93,8 @@ void find_loops(const Property& property, NodeId wait, State& state) {
 
 void find_next_states(const Property& property, State& state) {
   for (Branch& branch : state.branches) {
-    const Node* node = &property.nodes[branch.next];
-    // Jumps cannot form a cycle, since recursion is guarded; but in a faulty property one may lead nowhere.
-    while (node->kind == Node::Kind::kRecurse && node->arguments.empty() && !node->operands.empty())
-      node = &property.nodes[node->operands.front()];
-    if (node->kind == Node::Kind::kWait && !branch.returns) branch.waits = node->state;
+    const Node& node = property.past_jumps(branch.next);
+    if (node.kind == Node::Kind::kWait && !branch.returns) branch.waits = node.state;
   }
 }
 

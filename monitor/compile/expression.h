@@ -56,6 +56,9 @@ struct Expression {
   const Builtin* builtin = nullptr;
   SegmentType type = {};
   std::vector<Expression> operands = {};
+
+  // Whether this is that builtin, and has no Op of its own.
+  bool calls(Bytes name) const { return op == Op::kBuiltin && builtin != nullptr && builtin->name == name; }
 };
 
 // Any of the clauses; all of the tests in a clause. Without clauses it holds.

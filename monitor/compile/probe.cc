@@ -134,11 +134,10 @@ class ProbeBuilder {
   Ways ways(const Expression& test) const {
     using Op = Expression::Op;
     const std::vector<Expression>& sides = test.operands;
-    const Bytes name = test.op == Op::kBuiltin && test.builtin != nullptr ? test.builtin->name : "";
     if (sides.size() != 2) return Ways(1);
-    if (test.op == Op::kAndAlso || name == "and") return both_ways(ways(sides[0]), ways(sides[1]));
-    if (test.op == Op::kOrElse || name == "or") return either_way(ways(sides[0]), ways(sides[1]));
-    if (test.op != Op::kSame && name != "==") return Ways(1);
+    if (test.op == Op::kAndAlso || test.calls("and")) return both_ways(ways(sides[0]), ways(sides[1]));
+    if (test.op == Op::kOrElse || test.calls("or")) return either_way(ways(sides[0]), ways(sides[1]));
+    if (test.op != Op::kSame && !test.calls("==")) return Ways(1);
     if (is_held(sides[0]) && is_carried(sides[1])) return {{{sides[0], sides[1]}}};
     if (is_held(sides[1]) && is_carried(sides[0])) return {{{sides[1], sides[0]}}};
     return Ways(1);
@@ -167,7 +166,7 @@ std::optional<Lookup> lookup_for(const Equalities& equalities, State& state) {
 
 void add_probe(State& state, Trigger& trigger, size_t bound) {
   trigger.independent = is_independent(trigger, bound);
-  if (trigger.independent || state.is_unchanged_by(trigger)) return;
+  if (!state.skips_other_events || trigger.independent || state.is_unchanged_by(trigger)) return;
   ProbeBuilder builder(bound);
   trigger.probe.subject = builder.relax(trigger.pattern.subject);
   for (const Pattern& field : trigger.pattern.fields) trigger.probe.add_field(builder.relax(field));

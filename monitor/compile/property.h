@@ -182,6 +182,14 @@ struct Property {
     return sees_kind[static_cast<size_t>(event.kind)] &&
            (event.kind != EventKind::kCalls || sees_call(event));
   }
+  // Where recursions without arguments lead from `id`. They cannot form a cycle, since recursion is guarded;
+  // but in a faulty property one may lead nowhere.
+  const Node& past_jumps(NodeId id) const {
+    const Node* node = &nodes[id];
+    while (node->kind == Node::Kind::kRecurse && node->arguments.empty() && !node->operands.empty())
+      node = &nodes[node->operands.front()];
+    return *node;
+  }
   bool sees_call(const Event& event) const;
   // Binds the selector's variables in `frame`.
   Truth selects(const Event& event, Frame& frame) const;

@@ -45,12 +45,11 @@ std::optional<Term> fixed_value(const Expression& test, VariableIndex variable) 
   using Op = Expression::Op;
   // Not the right side of andalso: if the left one needs an unknown value, that decides.
   if (test.op == Op::kAndAlso) return fixed_value(test.operands.front(), variable);
-  const bool loose = test.op == Op::kBuiltin && test.builtin != nullptr && test.builtin->name == "==";
   for (size_t side = 0; side < 2 && test.operands.size() == 2; ++side) {
     const Expression& one = test.operands[side];
     const Expression& other = test.operands[1 - side];
     if (one.op == Op::kVariable && one.variable == variable && other.op == Op::kConstant &&
-        (test.op == Op::kSame || (loose && !other.constant.is_number()))) {
+        (test.op == Op::kSame || (test.calls("==") && !other.constant.is_number()))) {
       return other.constant;
     }
   }

@@ -152,23 +152,21 @@ void Stepper::disjoin(const Range& alternatives, Outcome& outcome, Advance advan
 }
 
 void Stepper::unfold(NodeId id, Span span, Outcome& outcome) {
-  const Node* node = &property_->nodes[id];
-  while (node->kind == Node::Kind::kRecurse && node->arguments.empty())
-    node = &property_->nodes[node->operands.front()];
-  if (node->kind == Node::Kind::kWait) return wait(node->state, outcome);
+  const Node& node = property_->past_jumps(id);
+  if (node.kind == Node::Kind::kWait) return wait(node.state, outcome);
   if (++work_ > kMaxWorkInOneStep || outcome.started.size() > kMaxStartedBytes) outcome.over_budget = true;
   if (outcome.over_budget) return;
-  switch (node->kind) {
+  switch (node.kind) {
     case Node::Kind::kFalse:
-      return fail(*node, span, outcome);
+      return fail(node, span, outcome);
     case Node::Kind::kAnd:
-      for (const NodeId operand : node->operands) unfold(operand, span, outcome);
+      for (const NodeId operand : node.operands) unfold(operand, span, outcome);
       return;
     case Node::Kind::kOr:
-      return disjoin(node->operands, outcome,
+      return disjoin(node.operands, outcome,
                      [&](NodeId operand, Outcome& part) { unfold(operand, span, part); });
     case Node::Kind::kRecurse:
-      return recurse(*node, span, outcome);
+      return recurse(node, span, outcome);
     default:
       return;
   }

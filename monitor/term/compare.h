@@ -22,7 +22,7 @@ bool equal_lists(Term a, Term b);
 
 // =:=
 inline bool equal(Term a, Term b) {
-  if (a.kind() != b.kind()) return a.is_cons() && b.is_cons() && equal_lists(a, b);
+  if (a.kind() != b.kind()) return a.is_cons() && b.is_cons() && compare_exact(a, b) == 0;
   if (a.is(Kind::kInt)) return a.as_int() == b.as_int();
   if (a.is(Kind::kAtom) || a.is(Kind::kPid))
     return a.size() == b.size() && same_bytes(a.data(), b.data(), a.size());

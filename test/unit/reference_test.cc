@@ -252,27 +252,21 @@ TEST(Reference, AgreesOnGeneratedFormulas) {
   }
 }
 
-TEST(Reference, AgreesWithManyOpenObligations) {
-  Generator generator(false, 9);
+// Returns the number of violations that were compared.
+int compare_piles(bool with_or, int formulas, size_t trace_length) {
+  Generator generator(with_or, 9);
   std::map<std::string, int> seen;
-  for (int i = 0; i < 80 && !HasFailure(); ++i) {
+  for (int i = 0; i < formulas && !testing::Test::HasFailure(); ++i) {
     std::string spec = generator.header();
     spec += generator.pile();
-    compare_with_reference(spec, generator.trace(150, 1), seen);
+    compare_with_reference(spec, generator.trace(trace_length, 1), seen);
   }
-  EXPECT_GT(seen["no"], 100);
+  return seen["no"];
 }
 
-TEST(Reference, AgreesWithManyOpenDisjunctions) {
-  Generator generator(true, 9);
-  std::map<std::string, int> seen;
-  for (int i = 0; i < 60 && !HasFailure(); ++i) {
-    std::string spec = generator.header();
-    spec += generator.pile();
-    compare_with_reference(spec, generator.trace(120, 1), seen);
-  }
-  EXPECT_GT(seen["no"], 20);
-}
+TEST(Reference, AgreesWithManyOpenObligations) { EXPECT_GT(compare_piles(false, 80, 150), 100); }
+
+TEST(Reference, AgreesWithManyOpenDisjunctions) { EXPECT_GT(compare_piles(true, 60, 120), 20); }
 
 TEST(Reference, ALateJoinOfEveryFindsOnlyViolationsOfTheWholeRun) {
   Generator generator(false, 3);
